@@ -1,0 +1,38 @@
+//! Bytecode while it is being made: blocks of operations over as many registers as lowering cares to use.
+
+use horolog_vm::op::{Label, Op, Reg};
+use std::collections::BTreeMap;
+
+/// A function. A register may be written many times, and control starts at block 0.
+#[derive(Clone, Debug, Default)]
+pub struct Body {
+    pub name: String,
+    /// The first registers take the arguments.
+    pub params: u32,
+    pub registers: u32,
+    pub constants: BTreeMap<Reg, i64>,
+    pub blocks: Vec<Block>,
+    pub recursive: bool,
+    pub coroutine: Option<Coroutine>,
+}
+
+/// Control may leave a block at any branch or checked operation. Its last operation, and no other, ends it.
+#[derive(Clone, Debug, Default)]
+pub struct Block {
+    pub ops: Vec<Op>,
+    pub cold: bool,
+}
+
+/// The body of an agent, which returns when it suspends and is called again to resume.
+///
+/// Block 0 works out the indices and then switches to where the agent left off. What it and the parameters define is
+/// written nowhere else, and so is the same in every call. Other registers must be saved.
+#[derive(Clone, Debug)]
+pub struct Coroutine {
+    /// Holds the number of the instance, whose frame keeps the saved registers.
+    pub instance: Reg,
+    pub instances: u32,
+    /// Pairs of a block that ends by returning, and the block where the agent then resumes. Each is used for nothing
+    /// else: only the switch goes to the second.
+    pub suspensions: Vec<(Label, Label)>,
+}

@@ -1,0 +1,4 @@
+//! Turns the text of a Horolog model into a [`horolog_vm::Program`].
+
+pub mod ir;
+pub mod model;

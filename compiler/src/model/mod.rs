@@ -1,0 +1,213 @@
+//! A checked model: names resolved, types explicit, constants folded and segments flattened.
+//!
+//! Whatever a segment declares takes the indices of its instance as leading indices or parameters.
+
+mod expr;
+mod net;
+mod stmt;
+
+pub use expr::*;
+pub use net::*;
+pub use stmt::*;
+
+use horolog_vm::types::{Enumeration, Family};
+use horolog_vm::{Span, Type};
+use num_rational::BigRational;
+
+/// Positions in the lists of a [`Model`].
+pub type VarId = usize;
+pub type TableId = usize;
+pub type DefId = usize;
+pub type RuleId = usize;
+pub type PlaceId = usize;
+pub type ObservationId = usize;
+/// A bound name. No two binders in a model share one.
+pub type LocalId = usize;
+
+#[derive(Clone, Debug, Default)]
+pub struct Model {
+    pub discrete: bool,
+    /// Set by `time continuous resolution r`.
+    pub resolution: Option<BigRational>,
+    pub ndr: Ndr,
+    pub costs: Costs,
+    pub enumerations: Vec<Enumeration>,
+    /// In order of declaration.
+    pub vars: Vec<Var>,
+    /// Every variable, each after those that its initial value reads.
+    pub initialisation_order: Vec<VarId>,
+    pub tables: Vec<Table>,
+    pub defs: Vec<Def>,
+    pub rules: Vec<Rule>,
+    pub places: Vec<Place>,
+    /// In order of declaration, which is the order that `ndr order` goes by.
+    pub actors: Vec<Actor>,
+    pub inputs: Vec<Input>,
+    pub invariants: Vec<Invariant>,
+    pub averages: Vec<Average>,
+    pub observations: Vec<Observation>,
+    /// The names of the `property` declarations.
+    pub properties: Vec<(String, Span)>,
+}
+
+/// A family as declared, with a bound name for each index, whether or not the text names it.
+#[derive(Clone, Debug)]
+pub struct Head {
+    pub family: Family,
+    pub indices: Vec<LocalId>,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    First,
+    Last,
+    Min,
+    Max,
+    Random,
+}
+
+/// For `delay` and `order`, `First` and `Min` mean the same, as do `Last` and `Max`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ndr {
+    pub choose: Policy,
+    pub delay: Policy,
+    pub order: Policy,
+}
+
+impl Default for Ndr {
+    fn default() -> Self {
+        Self { choose: Policy::Random, delay: Policy::Random, order: Policy::First }
+    }
+}
+
+/// The configured delays that do not belong to one variable or rule.
+#[derive(Clone, Debug, Default)]
+pub struct Costs {
+    pub guard: Option<Delay>,
+    pub choose: Option<Delay>,
+    pub operators: Vec<(Operator, Delay)>,
+}
+
+/// What an `op` line can charge for. `op -` covers both subtraction and negation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Not,
+    Logic(Logic),
+    Compare(Comparison),
+    Arithmetic(Arithmetic),
+    Builtin(Builtin),
+    Sample(Distribution),
+    Pick,
+    Query(Query),
+}
+
+/// A `var`, or an `external` function whose sources are schedules or cycles.
+///
+/// Indices are of any type but `Float`. With one that is not finite the function is sparse, and its initial value
+/// neither samples nor reads anything that changes.
+#[derive(Clone, Debug)]
+pub struct Var {
+    pub head: Head,
+    pub ty: Type,
+    /// May read the indices. `None` is `undef`.
+    pub initial: Option<Expr>,
+    pub external: bool,
+    /// From the variable's own line in `delay { }`, or else from its class.
+    pub read_cost: Option<Delay>,
+    pub write_cost: Option<Delay>,
+    /// Whether the report shows its final value.
+    pub reported: bool,
+}
+
+/// A constant with finite indices. Its values are in the order of [`Family`]'s instances.
+#[derive(Clone, Debug)]
+pub struct Table {
+    pub family: Family,
+    pub ty: Type,
+    pub values: Vec<Value>,
+}
+
+/// A `def`, or an `external` function that an expression gives.
+#[derive(Clone, Debug)]
+pub struct Def {
+    pub name: String,
+    pub params: Vec<(LocalId, Type)>,
+    /// Of the declared result type.
+    pub body: Expr,
+    /// Whether it can reach itself through calls.
+    pub recursive: bool,
+    /// From `call f = d`, or the read cost of an external function.
+    pub cost: Option<Delay>,
+    /// A call of an external function is one read: nothing in its body is charged.
+    pub external: bool,
+}
+
+/// Rules do not recurse.
+#[derive(Clone, Debug)]
+pub struct Rule {
+    pub name: String,
+    pub params: Vec<(LocalId, Type)>,
+    pub body: Stmt,
+    pub cost: Option<Delay>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Actor {
+    Agent(Agent),
+    Transition(Box<Transition>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Agent {
+    pub head: Head,
+    pub body: Stmt,
+}
+
+/// Drives locations of an external variable: one instance of `head` for each. No two inputs drive one location.
+#[derive(Clone, Debug)]
+pub struct Input {
+    pub head: Head,
+    pub var: VarId,
+    /// The location, from the indices of `head`.
+    pub args: Vec<Expr>,
+    /// Instances for which this is false are left to another input.
+    pub filter: Option<Expr>,
+    pub source: Source,
+}
+
+#[derive(Clone, Debug)]
+pub enum Source {
+    /// Pairs of a time, of the clock's type, and a value. Both may read the indices, and nothing that changes.
+    Schedule(Vec<(Expr, Expr)>),
+    Cycle(Vec<(Expr, Delay)>),
+}
+
+#[derive(Clone, Debug)]
+pub struct Invariant {
+    pub head: Head,
+    pub condition: Expr,
+}
+
+#[derive(Clone, Debug)]
+pub struct Average {
+    pub head: Head,
+    /// A `Float`.
+    pub value: Expr,
+    pub reported: bool,
+}
+
+/// All the `observe` statements of one name. Indices are of any type but `Float`.
+#[derive(Clone, Debug)]
+pub struct Observation {
+    pub family: Family,
+    pub reported: bool,
+    pub quantiles: bool,
+}
+
+impl Model {
+    /// The type of `CT` and of delays.
+    pub fn clock(&self) -> Type {
+        if self.discrete { Type::DiscreteTime } else { Type::Time }
+    }
+}

@@ -1,0 +1,1 @@
+//! Compiles bytecode to machine code with Cranelift.

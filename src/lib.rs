@@ -1,0 +1,1 @@
+//! A simulator and checker for real-time systems.

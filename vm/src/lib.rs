@@ -1,0 +1,14 @@
+//! The Horolog virtual machine: what a [`Program`] is, and what running one means.
+
+pub mod diagnostic;
+pub mod header;
+pub mod op;
+pub mod program;
+pub mod scale;
+pub mod service;
+pub mod types;
+
+pub use diagnostic::{Diagnostic, Severity, Span};
+pub use program::Program;
+pub use scale::Scale;
+pub use types::Type;
