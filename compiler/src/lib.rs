@@ -2,3 +2,6 @@
 
 pub mod ir;
 pub mod model;
+
+mod lower;
+pub use lower::{Options, lower};
