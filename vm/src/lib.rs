@@ -2,6 +2,9 @@
 
 pub mod diagnostic;
 pub mod header;
+pub mod hooks;
+pub mod machine;
+pub mod memory;
 pub mod op;
 pub mod program;
 pub mod scale;
@@ -9,6 +12,8 @@ pub mod service;
 pub mod types;
 
 pub use diagnostic::{Diagnostic, Severity, Span};
+pub use machine::{Machine, SchedulerState};
+pub use memory::Memory;
 pub use program::Program;
 pub use scale::Scale;
 pub use types::Type;
