@@ -1,6 +1,7 @@
 //! The Horolog virtual machine: what a [`Program`] is, and what running one means.
 
 pub mod diagnostic;
+pub mod evaluate;
 pub mod header;
 pub mod hooks;
 pub mod machine;
