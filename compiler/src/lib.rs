@@ -5,3 +5,9 @@ pub mod model;
 
 mod lower;
 pub use lower::{Options, lower};
+
+mod check;
+pub mod lint;
+mod source;
+pub use check::{Checked, check};
+pub use source::Sources;
