@@ -1,4 +1,6 @@
 //! The meaning of each operation that only computes a value, for the interpreter and for constant folding.
+//!
+//! Float arithmetic that gives a NaN may give any NaN: processors differ, and compilers swap operands.
 
 use crate::op::{Op, Reg};
 
@@ -41,6 +43,7 @@ macro_rules! for_each_meaning {
         }
     };
 }
+pub(crate) use for_each_meaning;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Folded {
@@ -105,4 +108,10 @@ fn divide_floor(a: i64, b: i64) -> (i64, i64) {
     }
     let (quotient, remainder) = (a.wrapping_div(b), a.wrapping_rem(b));
     if remainder != 0 && (remainder ^ b) < 0 { (quotient - 1, remainder + b) } else { (quotient, remainder) }
+}
+
+/// The entry that a `Switch` takes.
+#[inline(always)]
+pub fn switch_target<T: Copy>(targets: &[T], index: i64) -> T {
+    targets[(index as u64).min(targets.len() as u64 - 1) as usize]
 }

@@ -1,9 +1,12 @@
 //! The Horolog virtual machine: what a [`Program`] is, and what running one means.
 
 pub mod diagnostic;
+mod disassemble;
+pub mod engine;
 pub mod evaluate;
 pub mod header;
 pub mod hooks;
+mod interpreter;
 pub mod machine;
 pub mod memory;
 pub mod op;
@@ -11,10 +14,15 @@ pub mod program;
 pub mod scale;
 pub mod service;
 pub mod types;
+mod verify;
 
 pub use diagnostic::{Diagnostic, Severity, Span};
+pub use disassemble::disassemble;
+pub use engine::{Engine, Exit};
+pub use interpreter::Interpreter;
 pub use machine::{Machine, SchedulerState};
 pub use memory::Memory;
 pub use program::Program;
 pub use scale::Scale;
 pub use types::Type;
+pub use verify::verify;

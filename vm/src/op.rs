@@ -52,6 +52,28 @@ macro_rules! operand_type {
     (Service) => { Service };
 }
 
+/// Hands an operand to a visitor if it has the role that is wanted, which comes first.
+macro_rules! pick {
+    (Write, Write, $field:ident, $visitor:ident) => {
+        $visitor(*$field)
+    };
+    (Read, Read, $field:ident, $visitor:ident) => {
+        $visitor(*$field)
+    };
+    (Read, Reads, $field:ident, $visitor:ident) => {
+        $field.iter().copied().for_each(&mut $visitor)
+    };
+    (Target, Target, $field:ident, $visitor:ident) => {
+        $visitor(*$field)
+    };
+    (Target, Targets, $field:ident, $visitor:ident) => {
+        $field.iter().copied().for_each(&mut $visitor)
+    };
+    ($wanted:ident, $role:ident, $field:ident, $visitor:ident) => {
+        _ = $field
+    };
+}
+
 macro_rules! operations {
     ($($(#[$doc:meta])* $name:ident { $($field:ident: $role:ident),* })*) => {
         #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -70,6 +92,27 @@ macro_rules! operations {
             pub fn visit(&mut self, mut visitor: impl FnMut(Operand<'_>)) {
                 match self {
                     $(Self::$name { $($field),* } => { $(visitor(Operand::$role($field));)* })*
+                }
+            }
+
+            pub fn written(&self) -> Option<Reg> {
+                let mut written = None;
+                let mut note = |register| written = Some(register);
+                match self {
+                    $(Self::$name { $($field),* } => { $(pick!(Write, $role, $field, note);)* })*
+                }
+                written
+            }
+
+            pub fn for_each_read(&self, mut visitor: impl FnMut(Reg)) {
+                match self {
+                    $(Self::$name { $($field),* } => { $(pick!(Read, $role, $field, visitor);)* })*
+                }
+            }
+
+            pub fn for_each_target(&self, mut visitor: impl FnMut(Label)) {
+                match self {
+                    $(Self::$name { $($field),* } => { $(pick!(Target, $role, $field, visitor);)* })*
                 }
             }
         }
@@ -137,6 +180,63 @@ impl Op {
     /// Whether control never reaches the next operation.
     pub fn ends_block(&self) -> bool {
         matches!(self, Self::Jump { .. } | Self::Switch { .. } | Self::Return { .. } | Self::Stop { .. })
+    }
+
+    /// Whether it takes its operands as floats.
+    pub fn reads_floats(&self) -> bool {
+        use Condition::{FloatEq, FloatLe, FloatLt, FloatNe};
+        match self {
+            Self::Compare { condition, .. } | Self::Branch { condition, .. } => {
+                matches!(condition, FloatEq | FloatNe | FloatLt | FloatLe)
+            }
+            Self::FloatToInt { .. } => true,
+            Self::IntToFloat { .. } => false,
+            _ => self.writes_float(),
+        }
+    }
+
+    pub fn writes_float(&self) -> bool {
+        matches!(
+            self,
+            Self::FloatAdd { .. }
+                | Self::FloatSub { .. }
+                | Self::FloatMul { .. }
+                | Self::FloatDiv { .. }
+                | Self::FloatMin { .. }
+                | Self::FloatMax { .. }
+                | Self::FloatSqrt { .. }
+                | Self::FloatFloor { .. }
+                | Self::IntToFloat { .. }
+        )
+    }
+
+    pub fn map_written(&mut self, mut map: impl FnMut(Reg) -> Reg) {
+        self.visit(|operand| {
+            if let Operand::Write(register) = operand {
+                *register = map(*register);
+            }
+        });
+    }
+
+    pub fn map_reads(&mut self, mut map: impl FnMut(Reg) -> Reg) {
+        self.visit(|operand| match operand {
+            Operand::Read(register) => *register = map(*register),
+            Operand::Reads(registers) => registers.iter_mut().for_each(|register| *register = map(*register)),
+            _ => {}
+        });
+    }
+
+    pub fn map_registers(&mut self, mut map: impl FnMut(Reg) -> Reg) {
+        self.map_reads(&mut map);
+        self.map_written(map);
+    }
+
+    pub fn map_targets(&mut self, mut map: impl FnMut(Label) -> Label) {
+        self.visit(|operand| match operand {
+            Operand::Target(label) => *label = map(*label),
+            Operand::Targets(labels) => labels.iter_mut().for_each(|label| *label = map(*label)),
+            _ => {}
+        });
     }
 }
 

@@ -51,6 +51,13 @@ pub struct Program {
     pub invariants: Vec<Family>,
 }
 
+impl Program {
+    /// The functions that an engine is asked to run. No bytecode calls them.
+    pub fn entries(&self) -> [u32; 3] {
+        [self.initialise, self.run, self.settle]
+    }
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct Function {
     pub name: String,
