@@ -1,1 +1,43 @@
-//! A simulator and checker for real-time systems.
+//! A simulator and checker for real-time systems: timed abstract state machines and E-nets.
+//!
+//! Load a [`Model`], [`run`](Model::run) it, and read the [`Report`].
+//!
+//! ```
+//! use horolog::report::{End, Value};
+//! use horolog::{Loader, RunOptions};
+//!
+//! let text = "
+//!     param Period = 1
+//!     var beats: Int = 0
+//!     main loop beats := beats + 1 after Period";
+//! let model = Loader::new().text("pulse.hl", text).set("Period", "1/3").load()?;
+//! let report = model.run(&RunOptions { until: Some(10.into()), ..RunOptions::default() })?;
+//!
+//! assert_eq!(report.end(), End::Horizon);
+//! assert_eq!(report.state().get("beats"), Some(Value::Int(30)));
+//! println!("{report}");
+//! # Ok::<(), horolog::Error>(())
+//! ```
+//!
+//! The cargo feature `jit`, which is on by default, compiles long runs to machine code. The results are the same
+//! without it.
+#![warn(missing_docs)]
+
+mod compiled;
+mod engines;
+mod error;
+mod loader;
+mod model;
+mod number;
+mod options;
+mod stack;
+
+pub use error::{Error, Message};
+pub use horolog_compiler::model::Policy;
+pub use horolog_vm::run::Progress;
+pub use horolog_vm::{Diagnostic, Program, Severity, Span, hooks, report};
+pub use loader::Loader;
+pub use model::Model;
+pub use number::{Number, NumberError};
+pub use options::{Engine, Hooks, RunOptions};
+pub use report::Report;

@@ -11,6 +11,8 @@ pub mod machine;
 pub mod memory;
 pub mod op;
 pub mod program;
+pub mod report;
+pub mod run;
 pub mod scale;
 pub mod service;
 pub mod types;

@@ -1,0 +1,172 @@
+//! The grammar of the command line.
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use horolog::{Loader, Number, Policy, RunOptions};
+use std::path::PathBuf;
+
+/// Simulates and checks real-time systems: timed abstract state machines and E-nets.
+#[derive(Parser)]
+#[command(
+    name = "horolog",
+    version,
+    after_help = "Exit status: 0 fine; 1 a requirement is violated; 2 the model or the call is wrong; 3 a run-time fault."
+)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+    /// Print the result as JSON
+    #[arg(long, global = true, display_order = 100)]
+    pub json: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Simulate a model once, and report on the run
+    Run(Box<Run>),
+    /// Look for errors in a model, without running it
+    Check(Source),
+    /// List a model's bytecode
+    Disasm {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        compiling: Compiling,
+    },
+}
+
+#[derive(Args)]
+pub struct Source {
+    /// The files that together form the model
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Give a param another value; may be repeated
+    #[arg(long, value_name = "P=V", value_parser = assignment)]
+    set: Vec<(String, String)>,
+}
+
+#[derive(Args)]
+pub struct Compiling {
+    /// Resolve every choice, bounded delay and order of steps by this policy
+    #[arg(long, value_name = "POLICY")]
+    ndr: Option<Ndr>,
+    /// Leave the bytecode unoptimised; a run is the same, but slower
+    #[arg(long)]
+    no_optimise: bool,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Run {
+    #[command(flatten)]
+    pub source: Source,
+    /// End after the steps at this time, such as 100, 2.5, 1e6 or 1/3
+    #[arg(long, value_name = "T")]
+    until: Option<Number>,
+    /// End after this many writes, firings and observations
+    #[arg(long, value_name = "N", value_parser = whole)]
+    steps: Option<u64>,
+    /// Leave what happens before this time out of the statistics
+    #[arg(long, value_name = "T")]
+    warmup: Option<Number>,
+    /// Fix the random choices
+    #[arg(long, value_name = "S", default_value_t = 0, value_parser = whole)]
+    seed: u64,
+    /// Take this one of the seed's independent runs
+    #[arg(long, value_name = "K", default_value_t = 0, value_parser = whole)]
+    run: u64,
+    #[command(flatten)]
+    compiling: Compiling,
+    /// What executes the model: auto starts on the VM, and compiles to machine code when that pays
+    #[arg(long, default_value = "auto")]
+    engine: Engine,
+    /// Limit the model's state, as in 500M or 8G [default: three quarters of the memory]
+    #[arg(long, value_name = "SIZE", value_parser = size)]
+    max_memory: Option<usize>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Ndr {
+    First,
+    Last,
+    Min,
+    Max,
+    Random,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Engine {
+    Auto,
+    Vm,
+    Jit,
+}
+
+impl Source {
+    pub fn loader(&self) -> Loader {
+        let files = self.files.iter().fold(Loader::new(), Loader::file);
+        self.set.iter().fold(files, |loader, (param, value)| loader.set(param, value))
+    }
+}
+
+impl Compiling {
+    pub fn options(&self) -> RunOptions {
+        let ndr = self.ndr.map(|ndr| match ndr {
+            Ndr::First => Policy::First,
+            Ndr::Last => Policy::Last,
+            Ndr::Min => Policy::Min,
+            Ndr::Max => Policy::Max,
+            Ndr::Random => Policy::Random,
+        });
+        RunOptions { ndr, optimise: !self.no_optimise, ..RunOptions::default() }
+    }
+}
+
+impl Run {
+    pub fn options(&self) -> RunOptions {
+        let engine = match self.engine {
+            Engine::Auto => horolog::Engine::Auto,
+            Engine::Vm => horolog::Engine::Vm,
+            Engine::Jit => horolog::Engine::Jit,
+        };
+        let Self { steps, seed, run, max_memory, .. } = *self;
+        let (until, warmup) = (self.until.clone(), self.warmup.clone());
+        RunOptions { until, steps, warmup, seed, run, engine, max_memory, ..self.compiling.options() }
+    }
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    match text.split_once('=').map(|(param, value)| (param.trim(), value.trim())) {
+        Some((param, value)) if !param.is_empty() && !value.is_empty() => Ok((param.to_owned(), value.to_owned())),
+        _ => Err("expected a param and its value, such as N=3"),
+    }
+}
+
+fn whole(text: &str) -> Result<u64, &'static str> {
+    let number = text.parse::<Number>().ok().and_then(|number| number.to_u64());
+    number.ok_or("expected a whole number from 0 to 2^64 - 1, such as 1000 or 1e6")
+}
+
+/// Units are powers of 1024, whether they are written `G`, `GB` or `GiB`.
+fn size(text: &str) -> Result<usize, &'static str> {
+    const EXPECTED: &str = "expected a size, such as 500M or 8G";
+    let number = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
+    let power = match text[number.len()..].to_ascii_lowercase().as_str() {
+        "" | "b" => 0,
+        "k" | "kb" | "kib" => 1,
+        "m" | "mb" | "mib" => 2,
+        "g" | "gb" | "gib" => 3,
+        "t" | "tb" | "tib" => 4,
+        _ => return Err(EXPECTED),
+    };
+    Ok((number.parse::<Number>().map_err(|_| EXPECTED)?.to_f64() * 1024f64.powi(power)) as usize)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn reads_sizes() {
+        assert_eq!(["100", "2k", "1.5 MiB", "1GB"].map(size), [100, 2048, 3 << 19, 1 << 30].map(Ok));
+        assert!(["", "G", "-1M", "3 furlongs"].map(size).iter().all(Result::is_err));
+    }
+}

@@ -1,0 +1,98 @@
+//! The commands: each is a call of the library, and then its output.
+
+mod arguments;
+mod attendant;
+mod output;
+
+use arguments::{Arguments, Command, Source};
+use attendant::Attendant;
+use clap::Parser;
+use horolog::report::End;
+use horolog::{Error, Hooks, Message, Model, RunOptions};
+use serde_json::{Value, json};
+use std::io::{self, ErrorKind};
+use std::process::ExitCode;
+
+#[derive(Clone, Copy)]
+enum Status {
+    Fine = 0,
+    Violated = 1,
+    Wrong = 2,
+    Fault = 3,
+    /// What a shell reports for a process that Ctrl-C ended.
+    Interrupted = 130,
+}
+
+/// What a command found, and whether it could print that.
+type Outcome = (Status, io::Result<()>);
+
+pub fn main() -> ExitCode {
+    let Arguments { command, json } = Arguments::parse();
+    let outcome = match &command {
+        Command::Run(arguments) => run(&arguments.source, &arguments.options(), json),
+        Command::Check(source) => check(source, json),
+        Command::Disasm { source, compiling } => disassemble(source, &compiling.options(), json),
+    };
+    let (status, printed) = outcome.unwrap_or_else(|error| {
+        let messages = error.messages();
+        messages.iter().for_each(output::message);
+        (Status::Wrong, if json { output::json(&diagnostics(&messages)) } else { Ok(()) })
+    });
+    match printed {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            output::message(&horolog::Diagnostic::error(format!("cannot write the result: {error}")).into());
+            ExitCode::from(Status::Wrong as u8)
+        }
+        _ => ExitCode::from(status as u8),
+    }
+}
+
+fn load(source: &Source) -> Result<Model, Error> {
+    source.loader().load().inspect(|model| model.warnings().iter().for_each(output::message))
+}
+
+fn run(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Error> {
+    let model = load(source)?;
+    let mut attendant = Attendant::new(&model, options);
+    let report = model.run_with(options, Hooks { progress: Some(&mut |at| attendant.attend(at)), ..Hooks::default() });
+    drop(attendant);
+    let report = report?;
+    let printed = if json { output::json(&report) } else { output::text(&report) };
+    if let Some(diagnostic) = report.diagnostic() {
+        output::message(&model.message(diagnostic.clone()));
+    }
+    let status = match report.end() {
+        End::Quiescent | End::Horizon | End::Steps | End::Halt => Status::Fine,
+        End::Violation => Status::Violated,
+        End::Fault(_) => Status::Fault,
+        End::Interrupted => Status::Interrupted,
+    };
+    Ok((status, printed))
+}
+
+fn check(source: &Source, json: bool) -> Result<Outcome, Error> {
+    let model = load(source)?;
+    model.check()?;
+    Ok((Status::Fine, if json { output::json(&diagnostics(model.warnings())) } else { output::text(&"No errors.\n") }))
+}
+
+fn disassemble(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Error> {
+    let listing = load(source)?.disassemble(options)?;
+    let lines = || json!({ "bytecode": listing.lines().collect::<Vec<_>>() });
+    Ok((Status::Fine, if json { output::json(&lines()) } else { output::text(&listing) }))
+}
+
+fn diagnostics(messages: &[Message]) -> Value {
+    let describe = |message: &Message| {
+        let (diagnostic, position) = (message.diagnostic(), message.position());
+        json!({
+            "severity": if diagnostic.severity == horolog::Severity::Error { "error" } else { "warning" },
+            "message": diagnostic.title,
+            "help": diagnostic.help,
+            "file": position.map(|(file, _, _)| file),
+            "line": position.map(|(_, line, _)| line),
+            "column": position.map(|(_, _, column)| column),
+        })
+    };
+    json!({ "diagnostics": messages.iter().map(describe).collect::<Vec<_>>() })
+}

@@ -1,0 +1,155 @@
+//! A loaded model, and the things that can be done with it.
+
+use crate::compiled::{Cache, Compiled};
+use crate::stack::on_big_stack;
+use crate::{Diagnostic, Engine, Error, Hooks, Loader, Message, Progress, Report, RunOptions, Span};
+use horolog_compiler::{Checked, Options, Sources, model};
+use horolog_vm::Machine;
+use horolog_vm::report::{Location, ModelText};
+use horolog_vm::run::{Abandoned, Run};
+use std::fmt;
+use std::ops::ControlFlow;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+/// A model whose names and types are right. It keeps what it compiles, so that further runs start at once.
+pub struct Model {
+    checked: model::Model,
+    text: Arc<Text>,
+    warnings: Vec<Message>,
+    cache: Cache,
+}
+
+struct Text {
+    sources: Arc<Sources>,
+    properties: Vec<String>,
+}
+
+impl Model {
+    /// Loads one file. For several, or to set parameters, use a [`Loader`].
+    pub fn from_file(path: impl Into<PathBuf>) -> Result<Self, Error> {
+        Loader::new().file(path).load()
+    }
+
+    /// Loads one text, which messages call `model.hl`.
+    pub fn from_text(text: impl Into<String>) -> Result<Self, Error> {
+        Loader::new().text("model.hl", text).load()
+    }
+
+    pub(crate) fn new(sources: Sources, overrides: &[(String, String)]) -> Result<Self, Error> {
+        let Checked { model, diagnostics } = on_big_stack(|| horolog_compiler::check(&sources, overrides));
+        let sources = Arc::new(sources);
+        let messages = Message::all(diagnostics, &sources);
+        let Some(checked) = model else { return Err(Error::Model(messages)) };
+        let properties = checked.properties.iter().map(|(name, _)| name.clone()).collect();
+        Ok(Self { checked, text: Arc::new(Text { sources, properties }), warnings: messages, cache: Cache::default() })
+    }
+
+    /// What is allowed, but probably not meant.
+    pub fn warnings(&self) -> &[Message] {
+        &self.warnings
+    }
+
+    /// Finds the errors that show only when the model is compiled, as a run would.
+    pub fn check(&self) -> Result<(), Error> {
+        self.compile(&Options::default()).map(drop)
+    }
+
+    /// A declaration that surely keeps a run going for ever, unless the run is bounded.
+    pub fn endless(&self) -> Option<Span> {
+        on_big_stack(|| horolog_compiler::lint::endless(&self.checked))
+    }
+
+    /// Ties a diagnostic about this model, such as [`Report::diagnostic`], to the model's text.
+    pub fn message(&self, diagnostic: Diagnostic) -> Message {
+        Message::new(diagnostic, self.text.sources.clone())
+    }
+
+    /// A listing of the bytecode that a run with these options starts with.
+    pub fn disassemble(&self, options: &RunOptions) -> Result<String, Error> {
+        Ok(horolog_vm::disassemble(&self.compile(&options.lowering(self.checked.discrete)?)?.program))
+    }
+
+    /// Simulates the model once. A fault or a violation is part of the report, and no error.
+    pub fn run(&self, options: &RunOptions) -> Result<Report, Error> {
+        self.run_with(options, Hooks::default())
+    }
+
+    /// Like [`Self::run`], with ways to watch and steer.
+    pub fn run_with(&self, options: &RunOptions, hooks: Hooks<'_>) -> Result<Report, Error> {
+        on_big_stack(|| self.attempt_until_done(options, hooks))
+    }
+
+    fn attempt_until_done(&self, options: &RunOptions, mut hooks: Hooks<'_>) -> Result<Report, Error> {
+        if options.engine == Engine::Jit && !cfg!(feature = "jit") {
+            let problem =
+                "this Horolog was built without the cargo feature `jit`; use `--engine vm` or `--engine auto`";
+            return Err(Error::Options(problem.to_owned()));
+        }
+        let limits = options.limits()?;
+        let mut lowering = options.lowering(self.checked.discrete)?;
+        lowering.hooks = hooks.chooser.is_some() || hooks.recorder.is_some();
+        let mut overran = false;
+        loop {
+            let compiled = self.compile(&lowering)?;
+            let program = &compiled.program;
+            let mut machine = Machine::new(program, options.seed, options.run, limits.memory);
+            if let Some(make) = &mut hooks.chooser {
+                machine.set_chooser(make(program));
+            }
+            if let Some(make) = &mut hooks.recorder {
+                machine.set_recorder(make(program));
+            }
+            let progress = &mut |progress: Progress<'_>| {
+                hooks.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(progress))
+            };
+            let model = self.text.clone();
+            let outcome = compiled.with_engine(options.engine, overran, |engine| {
+                Run { program, model, machine, engine, limits: &limits, progress }.complete()
+            })?;
+            match outcome {
+                Ok(report) => return Ok(report),
+                Err(Abandoned::Refine(scale)) => lowering.scale = scale,
+                Err(Abandoned::Overran) => overran = true,
+                Err(Abandoned::Invalid) => return Err(Error::Internal("the bytecode left its memory".to_owned())),
+            }
+        }
+    }
+
+    fn compile(&self, options: &Options) -> Result<Arc<Compiled>, Error> {
+        self.cache.get_or_make(options, || {
+            let program = on_big_stack(|| horolog_compiler::lower(&self.checked, options))
+                .map_err(|diagnostics| Error::Model(Message::all(diagnostics, &self.text.sources)))?;
+            horolog_vm::verify(&program).map_err(Error::Internal)?;
+            Ok(program)
+        })
+    }
+}
+
+/// Dropping an expression recurses as deeply as it nests.
+impl Drop for Model {
+    fn drop(&mut self) {
+        on_big_stack(|| drop(std::mem::take(&mut self.checked)));
+    }
+}
+
+impl fmt::Debug for Model {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Model").field("warnings", &self.warnings).finish_non_exhaustive()
+    }
+}
+
+impl ModelText for Text {
+    fn snippet(&self, span: Span) -> &str {
+        self.sources.snippet(span)
+    }
+
+    fn location(&self, span: Span) -> Location<'_> {
+        let (file, line, _) = self.sources.position(span);
+        Location { file, line }
+    }
+
+    fn properties(&self) -> Vec<&str> {
+        self.properties.iter().map(String::as_str).collect()
+    }
+}

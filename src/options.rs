@@ -1,0 +1,116 @@
+//! What a caller can choose about a run.
+
+use crate::{Error, Number, Policy, Program, Progress};
+use horolog_compiler::Options;
+use horolog_vm::Scale;
+use horolog_vm::hooks::{Chooser, Recorder};
+use horolog_vm::run::Limits;
+use std::ops::ControlFlow;
+use std::sync::LazyLock;
+use sysinfo::{MemoryRefreshKind, System};
+
+/// The settings of one run. By default it has no bounds, and seed 0.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RunOptions {
+    /// The horizon: the run ends after the steps at this time.
+    pub until: Option<Number>,
+    /// The run ends after this many writes, completed firings and agents' observations.
+    pub steps: Option<u64>,
+    /// Statistics leave out what happens before this time.
+    pub warmup: Option<Number>,
+    /// With `run`, it fixes every random choice.
+    pub seed: u64,
+    /// Which of a seed's independent runs this is.
+    pub run: u64,
+    /// Overrides all three of the model's `ndr` policies.
+    pub ndr: Option<Policy>,
+    /// What executes the model.
+    pub engine: Engine,
+    /// Whether the bytecode is optimised. It is by default, and the run is the same either way.
+    pub optimise: bool,
+    /// The most bytes that the model's state may take. By default, three quarters of the machine's or container's.
+    pub max_memory: Option<usize>,
+}
+
+/// What executes a model. All give the same run, bit for bit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Engine {
+    /// Starts in the interpreter, and switches to machine code once compiling pays.
+    #[default]
+    Auto,
+    /// The bytecode interpreter.
+    Vm,
+    /// Machine code. It needs the cargo feature `jit`.
+    Jit,
+}
+
+type Listener<'a> = &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>;
+/// Makes a chooser or a recorder for the program that is about to run.
+type Maker<'a, T> = &'a mut dyn FnMut(&Program) -> Box<T>;
+
+/// Ways to watch and steer a run, for [`crate::Model::run_with`].
+///
+/// A run may be repeated from its start, as when it turns out to need finer ticks of time. So it is given ways to make
+/// a chooser and a recorder, and makes new ones for each attempt. Only what the last ones saw is the reported run.
+#[derive(Default)]
+pub struct Hooks<'a> {
+    /// Is called every few thousand steps. `Break` ends the run as [`crate::report::End::Interrupted`].
+    pub progress: Option<Listener<'a>>,
+    /// Makes what decides the model's choices.
+    pub chooser: Option<Maker<'a, dyn Chooser>>,
+    /// Makes what hears of the model's events.
+    pub recorder: Option<Maker<'a, dyn Recorder>>,
+}
+
+impl Default for RunOptions {
+    fn default() -> Self {
+        Self {
+            until: None,
+            steps: None,
+            warmup: None,
+            seed: 0,
+            run: 0,
+            ndr: None,
+            engine: Engine::Auto,
+            optimise: true,
+            max_memory: None,
+        }
+    }
+}
+
+impl RunOptions {
+    pub(crate) fn limits(&self) -> Result<Limits, Error> {
+        if let (Some(warmup), Some(until)) = (&self.warmup, &self.until)
+            && warmup >= until
+        {
+            return Err(Error::Options(format!("`--warmup {warmup}` must be less than `--until {until}`")));
+        }
+        let [until, warmup] = [&self.until, &self.warmup].map(|time| time.clone().map(|time| time.0));
+        Ok(Limits { until, warmup, steps: self.steps, memory: self.max_memory.unwrap_or_else(|| *DEFAULT_MEMORY) })
+    }
+
+    /// How to lower a model for the first attempt at this run.
+    pub(crate) fn lowering(&self, discrete: bool) -> Result<Options, Error> {
+        let mut scale = Scale::default();
+        for (flag, time) in [("--until", &self.until), ("--warmup", &self.warmup)] {
+            if let Some(time) = time.as_ref().filter(|_| !discrete) {
+                let too_fine = || Error::Options(format!("`{flag} {time}` is finer than the clock can count"));
+                scale = scale.holding(&time.0).ok_or_else(too_fine)?;
+            }
+        }
+        Ok(Options { scale, ndr: self.ndr, unoptimised: !self.optimise, hooks: false })
+    }
+}
+
+static DEFAULT_MEMORY: LazyLock<usize> = LazyLock::new(|| {
+    const IF_UNKNOWN: u64 = 16 << 30;
+    installed_memory().map_or(IF_UNKNOWN, |bytes| bytes / 4 * 3).try_into().unwrap_or(usize::MAX)
+});
+
+/// That of the container, or else of the machine.
+fn installed_memory() -> Option<u64> {
+    let mut system = System::new().ok()?;
+    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+    let total = Some(system.total_memory()).filter(|&total| total > 0)?;
+    Some(system.cgroup_limits().map_or(total, |container| container.total_memory))
+}

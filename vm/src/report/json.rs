@@ -1,0 +1,72 @@
+//! Serialises a report, row by row, in the shape that `--json` prints.
+
+use super::statistics::Figures;
+use super::{Average, End, Exact, Location, Observation, Place, Report, Section, Transition, Value, Verdict};
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use std::collections::BTreeMap;
+
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("end", self.end.name())?;
+        map.serialize_entry("time", &self.time)?;
+        map.serialize_entry("steps", &self.steps)?;
+        map.serialize_entry("state", &self.state())?;
+        map.serialize_entry("observations", &self.observations())?;
+        map.serialize_entry("averages", &self.averages())?;
+        map.serialize_entry("places", &self.places())?;
+        map.serialize_entry("transitions", &self.transitions())?;
+        map.serialize_entry("requirements", &self.requirements())?;
+        map.serialize_entry("waiting", &self.waiting())?;
+        if let (End::Fault(kind), Some(diagnostic)) = (self.end, &self.diagnostic) {
+            let mut fault = BTreeMap::from([("kind", kind.name().to_owned()), ("message", diagnostic.title.clone())]);
+            fault.extend(diagnostic.labels.first().map(|(span, _)| ("where", self.model.location(*span).to_string())));
+            map.serialize_entry("fault", &fault)?;
+        }
+        map.end()
+    }
+}
+
+impl<T: Serialize> Serialize for Section<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.iter())
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Undef => serializer.serialize_none(),
+            Self::Bool(truth) => truth.serialize(serializer),
+            Self::Int(integer) => integer.serialize(serializer),
+            Self::Float(float) => float.serialize(serializer),
+            Self::Exact(exact) => exact.serialize(serializer),
+            Self::Member(name) => name.serialize(serializer),
+        }
+    }
+}
+
+impl Serialize for Verdict {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        map.serialize_entry("verdict", self.name())?;
+        if let Self::Violated { time } = self {
+            map.serialize_entry("witness", &BTreeMap::from([("t", time)]))?;
+        }
+        map.end()
+    }
+}
+
+macro_rules! serialize_as {
+    ($collect:ident($this:ident => $parts:expr) for $($ty:ty),*) => {
+        $(impl Serialize for $ty {
+            fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                let $this = self;
+                serializer.$collect($parts)
+            }
+        })*
+    };
+}
+
+serialize_as!(collect_str(shown => shown) for Exact, Location<'_>);
+serialize_as!(collect_map(row => row.figures()) for Observation, Average, Place, Transition);

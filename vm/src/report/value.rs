@@ -1,0 +1,173 @@
+//! A model's values and names, read from the words that hold them.
+
+use super::Exact;
+use crate::program::Field;
+use crate::types::{Family, UNDEF};
+use crate::{Program, Type};
+use std::fmt::{self, Write};
+
+/// What a location holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// `undef`.
+    Undef,
+    /// A `Bool`.
+    Bool(bool),
+    /// An `Int`, a `Nat`, or a member of a range.
+    Int(i64),
+    /// A `Float`.
+    Float(f64),
+    /// A `Real` or a `Time`.
+    Exact(Exact),
+    /// A member of an enumeration.
+    Member(String),
+}
+
+impl fmt::Display for Value {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undef => f.write_str("undef"),
+            Self::Bool(truth) => write!(f, "{truth}"),
+            Self::Int(integer) => write!(f, "{integer}"),
+            Self::Float(float) => write!(f, "{float:?}"),
+            Self::Exact(exact) => write!(f, "{exact}"),
+            Self::Member(name) => f.write_str(name),
+        }
+    }
+}
+
+pub(crate) fn float(word: i64) -> f64 {
+    f64::from_bits(word as u64)
+}
+
+pub(crate) fn address(field: Field, instance: usize) -> usize {
+    field.base as usize + instance * field.stride as usize
+}
+
+/// The number of instances of a finite family.
+pub(crate) fn instances(family: &Family) -> usize {
+    family.size().unwrap_or(0) as usize
+}
+
+/// Reads words in the way that one program lays them out.
+#[derive(Clone, Copy)]
+pub(crate) struct Decoder<'a>(pub &'a Program);
+
+impl<'a> Decoder<'a> {
+    pub fn clock(self) -> Type {
+        if self.0.discrete { Type::DiscreteTime } else { Type::Time }
+    }
+
+    /// The clock's count for one unit of the model's time.
+    pub fn clock_unit(self) -> i128 {
+        if self.0.discrete { 1 } else { self.0.scale.unit() }
+    }
+
+    /// How many words a value takes.
+    pub fn width(self, ty: Type) -> usize {
+        if ty.is_exact() && self.0.scale.wide { 2 } else { 1 }
+    }
+
+    /// Takes the integer that holds a value from the front of `words`. `None` is `undef`.
+    pub fn take_held(self, ty: Type, words: &mut &[i64]) -> Option<i128> {
+        match *words.split_off(..self.width(ty))? {
+            [.., UNDEF] => None,
+            [low, high] => Some(i128::from(high) << 64 | i128::from(low as u64)),
+            ref single => single.first().map(|&word| word.into()),
+        }
+    }
+
+    pub fn take_value(self, ty: Type, words: &mut &[i64]) -> Value {
+        self.take_held(ty, words).map_or(Value::Undef, |held| self.value(ty, held))
+    }
+
+    pub fn time(self, held: i128) -> Exact {
+        self.exact(self.clock(), held)
+    }
+
+    /// The name of a finite family's instance, such as `f(1,2)`.
+    pub fn instance_name(self, family: &Family, instance: usize) -> String {
+        let mut stride = instances(family);
+        let indices = family.indices.iter().map(|&ty| {
+            let size = ty.size().unwrap_or(1).max(1) as usize;
+            stride = (stride / size).max(1);
+            let least = ty.bounds().map_or(0, |(least, _)| least);
+            self.value(ty, i128::from(least) + (instance / stride % size) as i128)
+        });
+        name(family, indices)
+    }
+
+    /// The name of the instance whose indices are at the front of `words`.
+    pub fn take_name(self, family: &Family, words: &mut &[i64]) -> String {
+        name(family, family.indices.iter().map(|&ty| self.take_value(ty, words)))
+    }
+
+    /// The indices of an instance, as numbers that sort as they do.
+    pub fn sort_key(self, family: &'a Family, mut words: &'a [i64]) -> impl Iterator<Item = Option<i128>> {
+        family.indices.iter().map(move |&ty| self.take_held(ty, &mut words))
+    }
+
+    fn exact(self, ty: Type, held: i128) -> Exact {
+        if ty == Type::DiscreteTime {
+            return held.into();
+        }
+        let (rational, epsilon) = self.0.scale.decode(held);
+        Exact { rational, epsilon }
+    }
+
+    fn value(self, ty: Type, held: i128) -> Value {
+        let word = held as i64;
+        match ty {
+            Type::Bool => Value::Bool(word != 0),
+            Type::Int | Type::Nat | Type::Range { .. } => Value::Int(word),
+            Type::Enum { sort, .. } => {
+                let member = self.0.enumerations.get(sort as usize).and_then(|sort| sort.members.get(word as usize));
+                member.map_or(Value::Int(word), |member| Value::Member(member.clone()))
+            }
+            Type::DiscreteTime | Type::Real | Type::Time => Value::Exact(self.exact(ty, held)),
+            Type::Float => Value::Float(float(word)),
+        }
+    }
+}
+
+fn name(family: &Family, mut indices: impl Iterator<Item = Value>) -> String {
+    let mut name = String::new();
+    for (part, count) in &family.parts {
+        if !name.is_empty() {
+            name.push('.');
+        }
+        name.push_str(part);
+        for (position, index) in indices.by_ref().take(*count).enumerate() {
+            let _ = write!(name, "{}{index}", if position == 0 { '(' } else { ',' });
+        }
+        if *count > 0 {
+            name.push(')');
+        }
+    }
+    name
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Scale;
+
+    #[test]
+    fn names_instances_with_the_last_index_running_fastest() {
+        let family = Family {
+            parts: vec![("s".into(), 1), ("serve".into(), 2)],
+            indices: vec![Type::Range { lo: -1, hi: 1 }, Type::Bool, Type::Range { lo: 5, hi: 7 }],
+        };
+        let program = Program::default();
+        assert_eq!(Decoder(&program).instance_name(&family, 0), "s(-1).serve(false,5)");
+        assert_eq!(Decoder(&program).instance_name(&family, 16), "s(1).serve(true,6)");
+    }
+
+    #[test]
+    fn reads_wide_numbers_and_undef() {
+        let program = Program { scale: Scale { ticks: 4, wide: true, ..Scale::default() }, ..Program::default() };
+        let mut words = &[-2, -1, 0, UNDEF, 7][..];
+        let values = [Type::Real, Type::Time, Type::Int].map(|ty| Decoder(&program).take_value(ty, &mut words));
+        assert_eq!(values.map(|value| value.to_string()), ["-0.5", "undef", "7"]);
+    }
+}

@@ -1,0 +1,291 @@
+//! Drives a program from its initial state to its report.
+//!
+//! The stepping loop runs in slices of a fixed budget. Whatever happens between them depends on the run alone, and
+//! never on the engine or the wall clock, unless the caller interrupts it.
+
+mod explain;
+mod limits;
+mod warmup;
+mod zeno;
+
+pub use limits::Limits;
+
+use crate::engine::{Engine, Exit};
+use crate::program::Reason;
+use crate::report::remains::Remains;
+use crate::report::value::Decoder;
+use crate::report::{End, Exact, ModelText, Report};
+use crate::scale::Remedy;
+use crate::service::NO_STEP;
+use crate::{Machine, Program, Scale, header};
+use explain::{Ending, Scene};
+use limits::Deadlines;
+use std::ops::ControlFlow;
+use std::sync::Arc;
+use zeno::{Watch, Zeno};
+
+/// The budget of a slice.
+const SLICE: u64 = 1 << 14;
+/// How many steps of a Zeno run are followed to see who takes them.
+const ZENO_SAMPLE: usize = 400;
+
+/// Why a run has no report. It must be repeated from its start, if at all.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Abandoned {
+    /// It needs the model to be lowered with this scale.
+    Refine(Scale),
+    /// See [`Exit::Overran`].
+    Overran,
+    /// See [`Exit::Invalid`].
+    Invalid,
+}
+
+/// How far a run has come.
+#[derive(Clone, Copy)]
+pub struct Progress<'a> {
+    program: &'a Program,
+    now: i128,
+    steps: u64,
+}
+
+impl Progress<'_> {
+    /// The model's time.
+    pub fn time(&self) -> Exact {
+        Decoder(self.program).time(self.now)
+    }
+
+    /// The steps taken.
+    pub fn steps(&self) -> u64 {
+        self.steps
+    }
+}
+
+/// One run, ready to start.
+pub struct Run<'a> {
+    pub program: &'a Arc<Program>,
+    pub model: Arc<dyn ModelText>,
+    /// New, and made for the program.
+    pub machine: Machine,
+    pub engine: &'a mut dyn Engine,
+    pub limits: &'a Limits,
+    /// Is called between slices, and may interrupt the run.
+    pub progress: &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
+}
+
+impl Run<'_> {
+    pub fn complete(self) -> Result<Report, Abandoned> {
+        let deadlines = Deadlines::new(self.limits, self.program);
+        let watch = Watch::new(deadlines.horizon.is_some(), 0);
+        Driver { run: self, deadlines, watch, steps: 0, spent: 0, steps_before_slice: 0, reached: 0 }.complete()
+    }
+}
+
+/// What keeps a run from going on.
+enum Cut {
+    Ended(Ending),
+    Abandoned(Abandoned),
+}
+
+impl From<End> for Cut {
+    fn from(end: End) -> Self {
+        Self::Ended(end.into())
+    }
+}
+
+impl Cut {
+    fn ending(self) -> Result<Ending, Abandoned> {
+        match self {
+            Self::Ended(ending) => Ok(ending),
+            Self::Abandoned(why) => Err(why),
+        }
+    }
+}
+
+struct Driver<'a> {
+    run: Run<'a>,
+    /// The warm-up is taken out once it is over.
+    deadlines: Deadlines,
+    watch: Watch,
+    steps: u64,
+    /// Of the present slice's budget.
+    spent: u64,
+    steps_before_slice: u64,
+    /// The time to report. The clock itself is also moved where nothing happens, to settle the statistics.
+    reached: i128,
+}
+
+impl Driver<'_> {
+    fn complete(mut self) -> Result<Report, Abandoned> {
+        if let Err(cut) = self.call(self.run.program.initialise) {
+            return Ok(self.report(cut.ending()?, None));
+        }
+        let start = self.deadlines.warmup.unwrap_or(0);
+        let mut ending = match self.advance() {
+            Ok(end) => end.into(),
+            Err(cut) => cut.ending()?,
+        };
+        if let Err(cut) = self.close_statistics(ending.end) {
+            let failure = cut.ending()?;
+            if ending.diagnostic.is_none() {
+                (ending, self.reached) = (failure, self.run.machine.now());
+            }
+        }
+        if self.deadlines.warmup.is_some() {
+            warmup::reset_statistics(self.run.program, &mut self.run.machine);
+        }
+        let start = start.min(self.run.machine.now());
+        Ok(self.report(ending, Some(start)))
+    }
+
+    /// Runs through the warm-up and on to the horizon.
+    fn advance(&mut self) -> Result<End, Cut> {
+        let horizon = self.deadlines.horizon.unwrap_or(i128::MAX);
+        if let Some(warmup) = self.deadlines.warmup.filter(|&warmup| warmup <= horizon) {
+            if self.step_until(warmup - 1)? == End::Quiescent && self.deadlines.horizon.is_none() {
+                return Ok(End::Quiescent);
+            }
+            self.end_warmup(warmup)?;
+        }
+        let end = self.step_until(horizon)?;
+        if end == End::Horizon {
+            self.reached = horizon.min(self.deadlines.last_instant);
+        }
+        Ok(end)
+    }
+
+    fn end_warmup(&mut self, warmup: i128) -> Result<(), Cut> {
+        self.run.machine.set_now(warmup);
+        let settled = self.call(self.run.program.settle).and_then(|()| {
+            warmup::reset_statistics(self.run.program, &mut self.run.machine);
+            self.deadlines.warmup = None;
+            // The value at the warm-up itself is the first of an average's extremes.
+            self.call(self.run.program.settle)
+        });
+        settled.inspect_err(|_| self.reached = warmup)
+    }
+
+    /// Takes the steps up to and at a time.
+    fn step_until(&mut self, horizon: i128) -> Result<End, Cut> {
+        self.run.machine.set_horizon(horizon);
+        loop {
+            let steps_left = self.run.limits.steps.map_or(u64::MAX, |most| most.saturating_sub(self.steps));
+            if !self.spend(steps_left.min(SLICE - self.spent))? {
+                return Ok(if self.run.machine.next_timer().is_some() { End::Horizon } else { End::Quiescent });
+            }
+            if self.run.limits.steps.is_some_and(|most| self.steps >= most) {
+                return Err(End::Steps.into());
+            }
+            if self.spent >= SLICE {
+                self.end_slice()?;
+            }
+        }
+    }
+
+    /// Runs the stepping loop, and tells whether it used up its budget.
+    fn spend(&mut self, budget: u64) -> Result<bool, Cut> {
+        let (budget_at, idle_at) = (header::BUDGET as usize, header::IDLE as usize);
+        self.run.machine.memory[budget_at] = budget as i64;
+        self.run.machine.memory[idle_at] = 0;
+        let before = self.run.machine.now();
+        let outcome = self.call(self.run.program.run);
+        let left = self.run.machine.memory[budget_at];
+        let spent = budget as i64 - left;
+        self.spent += spent as u64;
+        self.steps = self.steps.saturating_add_signed(spent - self.run.machine.memory[idle_at]);
+        if self.run.machine.now() != before || spent > 0 || outcome.is_err() {
+            self.reached = self.run.machine.now();
+        }
+        outcome.map(|()| left <= 0)
+    }
+
+    fn end_slice(&mut self) -> Result<(), Cut> {
+        let (spent, now) = (std::mem::take(&mut self.spent), self.run.machine.now());
+        let stepped = std::mem::replace(&mut self.steps_before_slice, self.steps) != self.steps;
+        if stepped && self.run.limits.steps.is_some() {
+            self.watch.restart(now);
+        } else if let Some(zeno) = self.watch.look(self.run.program, &self.run.machine, spent) {
+            return Err(Cut::Ended(self.explain_zeno(zeno)?));
+        }
+        match (self.run.progress)(Progress { program: self.run.program, now, steps: self.steps }) {
+            ControlFlow::Continue(()) => Ok(()),
+            ControlFlow::Break(()) => Err(End::Interrupted.into()),
+        }
+    }
+
+    fn explain_zeno(&mut self, zeno: Zeno) -> Result<Ending, Cut> {
+        let mut ranks = Vec::new();
+        while ranks.len() < ZENO_SAMPLE {
+            // The rank is taken and put back, since after its step `CURRENT` may be an invariant that watched it.
+            self.run.machine.memory[header::BUDGET as usize] = 1;
+            let rank = self.run.machine.next();
+            if rank == NO_STEP {
+                break;
+            }
+            self.run.machine.wake(rank);
+            ranks.push(rank);
+            self.spend(1)?;
+        }
+        Ok(self.scene(None).zeno(zeno, &ranks))
+    }
+
+    /// Moves the clock to the end of the time that the statistics cover, and brings the averages up to it.
+    fn close_statistics(&mut self, end: End) -> Result<(), Cut> {
+        if let (End::Quiescent | End::Horizon, Some(horizon)) = (end, self.deadlines.horizon) {
+            let program = self.run.program;
+            let horizon_shows = end == End::Horizon
+                || !(program.averages.is_empty() && program.places.is_empty() && program.transitions.is_empty());
+            if self.deadlines.horizon_is_clamped
+                && horizon_shows
+                && !program.discrete
+                && let Some(scale) = program.scale.refined(Remedy::Widen, [0; 2])
+            {
+                return Err(Cut::Abandoned(Abandoned::Refine(scale)));
+            }
+            self.run.machine.set_now(horizon);
+        }
+        self.call(self.run.program.settle)
+    }
+
+    fn call(&mut self, function: u32) -> Result<(), Cut> {
+        let (program, machine) = (self.run.program, &mut self.run.machine);
+        let exit = if machine.exhausted() { Exit::Exhausted } else { self.run.engine.call(function, machine) };
+        let site = match exit {
+            Exit::Returned => return Ok(()),
+            Exit::Overran => return Err(Cut::Abandoned(Abandoned::Overran)),
+            Exit::Invalid => return Err(Cut::Abandoned(Abandoned::Invalid)),
+            Exit::Exhausted => None,
+            Exit::Stopped(site) => Some(&program.sites[site as usize]),
+        };
+        let rank = (function == program.run).then(|| machine.memory[header::CURRENT as usize]);
+        let scene = self.scene(rank);
+        if let Some(Reason::Fault { remedy: Some(remedy), .. }) = site.map(|site| &site.reason)
+            && let Some(scale) = program.scale.refined(*remedy, [scene.details()[0], scene.details()[1]])
+        {
+            return Err(Cut::Abandoned(Abandoned::Refine(scale)));
+        }
+        // Rolling back may use the header, so the message is read from it first.
+        let ending = site.map_or_else(|| scene.exhausted(self.run.limits.memory), |site| scene.stop(site));
+        self.run.machine.roll_back();
+        Err(Cut::Ended(ending))
+    }
+
+    fn scene(&self, rank: Option<i64>) -> Scene<'_> {
+        Scene { program: self.run.program, machine: &self.run.machine, model: &*self.run.model, rank }
+    }
+
+    /// `start` is where the statistics begin, or `None` if the run never had an initial state.
+    fn report(self, Ending { end, diagnostic, violated }: Ending, start: Option<i128>) -> Report {
+        let Run { program, model, machine, .. } = self.run;
+        let covered = start.map(|start| start..machine.now());
+        let remains = covered.map(|covered| Remains::new(program.clone(), machine, covered));
+        Report {
+            end,
+            time: Decoder(program).time(self.reached),
+            steps: self.steps,
+            diagnostic,
+            violated,
+            remains,
+            model,
+        }
+    }
+}
