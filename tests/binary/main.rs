@@ -1,0 +1,6 @@
+//! Tests of the built `horolog` command.
+
+mod cases;
+mod cli;
+mod command;
+mod header;
