@@ -2,6 +2,7 @@
 
 pub mod ir;
 pub mod model;
+pub mod optimise;
 
 mod lower;
 pub use lower::{Options, lower};
