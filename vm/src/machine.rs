@@ -1,73 +1,110 @@
-//! The state of one run, apart from registers.
-#![allow(unused_variables)]
+//! The state of one run, apart from registers, and what the driver of a run asks of it.
 
 use crate::hooks::{Chooser, Recorder};
-use crate::{Memory, Program};
+use crate::runtime::random::{Samplers, mix};
+use crate::runtime::recording::Recording;
+use crate::runtime::sketch::Sketches;
+use crate::runtime::sparse::Tables;
+use crate::runtime::updates::Updates;
+use crate::runtime::watchers::Watchers;
+use crate::scheduler::{Scheduler, SchedulerState};
+use crate::{Memory, Program, header};
 
-/// All of the scheduler that decides the future of a run.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct SchedulerState {}
-
+/// It has a method for each [`crate::service::Service`].
 pub struct Machine {
     pub memory: Memory,
+    pub(crate) scheduler: Scheduler,
+    pub(crate) samplers: Samplers,
+    pub(crate) watchers: Watchers,
+    pub(crate) tables: Tables,
+    pub(crate) updates: Updates,
+    pub(crate) sketches: Sketches,
+    pub(crate) recording: Recording,
+    pub(crate) chooser: Option<Box<dyn Chooser>>,
 }
 
 impl Machine {
+    /// A machine that is ready for [`Program::initialise`], unless it is [`Self::exhausted`] already.
     pub fn new(program: &Program, seed: u64, run: u64, memory_limit_bytes: usize) -> Self {
         let mut memory = Memory::new(program.statistics.end as usize, memory_limit_bytes);
+        let nothing = Program::default();
+        let program = if memory.exhausted() { &nothing } else { program };
         for (address, words) in &program.data {
             memory.words_mut()[*address as usize..][..words.len()].copy_from_slice(words);
         }
-        memory.allocate(0);
-        Self { memory }
+        memory[header::SEED as usize] = mix(seed as i64, run as i64);
+        Self {
+            scheduler: Scheduler::new(program, &mut memory),
+            memory,
+            samplers: Samplers::new(),
+            watchers: Watchers::default(),
+            tables: Tables::new(program),
+            updates: Updates::new(program),
+            sketches: Sketches::default(),
+            recording: Recording::new(program),
+            chooser: None,
+        }
     }
+
+    /// Whether memory has run out. Engines test it after each service that `Grows`.
+    #[inline]
     pub fn exhausted(&self) -> bool {
         self.memory.exhausted()
     }
-    pub fn now(&self) -> i128 {
-        todo!()
-    }
-    pub fn set_now(&mut self, time: i128) {
-        todo!()
-    }
-    pub fn set_horizon(&mut self, time: i128) {
-        todo!()
-    }
-    pub fn next_timer(&mut self) -> Option<i128> {
-        todo!()
-    }
-    pub fn has_ready(&self) -> bool {
-        todo!()
-    }
-    pub fn roll_back(&mut self) {
-        todo!()
-    }
-    pub fn sparse_entries(&self, table: u32) -> Vec<(Vec<i64>, u32)> {
-        todo!()
-    }
-    pub fn quantile(&self, handle: i64, q: f64) -> Option<f64> {
-        todo!()
-    }
-    pub fn reset_sketches(&mut self) {
-        todo!()
-    }
-    pub fn scheduler_state(&self) -> SchedulerState {
-        todo!()
-    }
-    pub fn set_chooser(&mut self, chooser: Box<dyn Chooser>) {
-        todo!()
-    }
-    pub fn set_recorder(&mut self, recorder: Box<dyn Recorder>) {
-        todo!()
-    }
-}
 
-macro_rules! services {
-    ($($(#[$doc:meta])* $name:ident $method:ident($($argument:ident),*) $effect:ident)*) => {
-        #[allow(clippy::should_implement_trait)]
-        impl Machine {
-            $(pub fn $method(&mut self, $($argument: i64),*) -> i64 { todo!() })*
-        }
-    };
+    pub fn now(&self) -> i128 {
+        self.scheduler.now(&self.memory)
+    }
+
+    /// Timers that are due by then become ready.
+    pub fn set_now(&mut self, time: i128) {
+        self.scheduler.set_now(&mut self.memory, time);
+    }
+
+    /// `Next` never moves the clock past the horizon. Timers at the horizon itself do run.
+    pub fn set_horizon(&mut self, time: i128) {
+        self.scheduler.set_horizon(time);
+    }
+
+    pub fn next_timer(&mut self) -> Option<i128> {
+        self.scheduler.next_timer()
+    }
+
+    pub fn has_ready(&self) -> bool {
+        self.scheduler.has_ready()
+    }
+
+    /// Takes time in proportion to the number of ready ranks and timers.
+    pub fn scheduler_state(&self) -> SchedulerState {
+        self.scheduler.state()
+    }
+
+    /// Undoes and closes the parallel blocks that a fault left open.
+    pub fn roll_back(&mut self) {
+        self.updates.roll_back(&mut self.memory, &mut self.tables);
+    }
+
+    /// The keys and the address of each record that is not blank, in order of the keys' words.
+    pub fn sparse_entries(&self, table: u32) -> Vec<(Vec<i64>, u32)> {
+        self.tables.entries(&self.memory, table as usize)
+    }
+
+    /// The least sample that a share `q` of the samples do not exceed, within 1%. `handle` is the word that `Sketch`
+    /// keeps.
+    pub fn quantile(&self, handle: i64, q: f64) -> Option<f64> {
+        self.sketches.quantile(handle, q)
+    }
+
+    /// Forgets all samples. Handles stay valid.
+    pub fn reset_sketches(&mut self) {
+        self.sketches.reset();
+    }
+
+    pub fn set_chooser(&mut self, chooser: Box<dyn Chooser>) {
+        self.chooser = Some(chooser);
+    }
+
+    pub fn set_recorder(&mut self, recorder: Box<dyn Recorder>) {
+        self.recording.recorder = Some(recorder);
+    }
 }
-crate::for_each_service!(services);

@@ -7,6 +7,8 @@ use std::ops::{Index, IndexMut};
 const MOST_WORDS: usize = u32::MAX as usize;
 const WORD_BYTES: usize = size_of::<i64>();
 
+pub(crate) type Header = [i64; header::WORDS as usize];
+
 #[derive(Clone, Debug)]
 pub struct Memory {
     words: Vec<i64>,
@@ -45,6 +47,46 @@ impl Memory {
     #[inline]
     pub fn exhausted(&self) -> bool {
         self.exhausted
+    }
+
+    #[inline(always)]
+    pub(crate) fn header(&self) -> &Header {
+        self.words.first_chunk().expect("memory holds the header")
+    }
+
+    #[inline(always)]
+    pub(crate) fn header_mut(&mut self) -> &mut Header {
+        self.words.first_chunk_mut().expect("memory holds the header")
+    }
+
+    #[inline(always)]
+    pub(crate) fn slice(&self, address: usize, count: usize) -> &[i64] {
+        &self.words[address..address + count]
+    }
+
+    /// The address that the word at `address` holds.
+    #[inline(always)]
+    pub(crate) fn link(&self, address: usize) -> usize {
+        self.words[address] as usize
+    }
+
+    #[inline(always)]
+    pub(crate) fn set_link(&mut self, address: usize, target: usize) {
+        self.words[address] = target as i64;
+    }
+
+    /// For runs of a few words, which a call to `memcmp` would only slow down.
+    #[inline(always)]
+    pub(crate) fn equal(&self, a: usize, b: usize, count: usize) -> bool {
+        (0..count).all(|word| self.words[a + word] == self.words[b + word])
+    }
+
+    /// For runs of a few words that do not overlap.
+    #[inline(always)]
+    pub(crate) fn copy(&mut self, from: usize, to: usize, count: usize) {
+        for word in 0..count {
+            self.words[to + word] = self.words[from + word];
+        }
     }
 
     /// The address of `count` new zeros. Spare room stays untouched, and the allocator moves a large block by

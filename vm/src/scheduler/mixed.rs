@@ -1,0 +1,71 @@
+//! The queue of a large model: a tournament for the timers that can be cancelled, and a calendar for the rest.
+
+use super::calendar::Calendar;
+use super::clock::{Queue, Time};
+use super::prefetch::Prefetcher;
+use super::ready::ReadySet;
+use super::tournament::Tournament;
+use crate::{Memory, Program};
+
+pub struct Mixed<T: Time> {
+    armed: Tournament<T>,
+    scheduled: Calendar<T>,
+    prefetcher: Option<Prefetcher>,
+}
+
+impl<T: Time> Mixed<T> {
+    pub fn new(program: &Program) -> Self {
+        let cancelling = program.processes.iter().filter(|process| process.cancels);
+        let numbers = cancelling.map(|process| process.first..process.first + process.count);
+        let span = numbers.reduce(|first, last| first.start..last.end).unwrap_or_default();
+        Self {
+            armed: Tournament::new(span, program.process_bits),
+            scheduled: Calendar::new(),
+            prefetcher: Prefetcher::new(program),
+        }
+    }
+}
+
+impl<T: Time> Queue for Mixed<T> {
+    type Time = T;
+
+    #[inline(always)]
+    fn schedule(&mut self, rank: i64, time: T, now: T) {
+        self.scheduled.insert(rank, time, now);
+    }
+
+    #[inline(always)]
+    fn arm(&mut self, rank: i64, time: T) {
+        self.armed.arm(rank, time);
+    }
+
+    #[inline(always)]
+    fn disarm(&mut self, rank: i64) {
+        self.armed.disarm(rank);
+    }
+
+    #[inline(always)]
+    fn earliest(&mut self) -> T {
+        self.armed.earliest().min(self.scheduled.earliest())
+    }
+
+    #[inline(always)]
+    fn release(&mut self, time: T, ready: &mut ReadySet, memory: &Memory) {
+        if self.armed.earliest() == time {
+            self.armed.release(time, ready, memory);
+        }
+        while let Some(rank) = self.scheduled.take_due(time) {
+            ready.insert(rank);
+        }
+        if let Some(prefetcher) = &self.prefetcher
+            && let Some(rank) = self.scheduled.due_soon()
+        {
+            prefetcher.fetch(memory, rank);
+        }
+    }
+
+    fn visit(&self, visitor: &mut impl FnMut(T, i64)) {
+        self.armed.visit(visitor);
+        self.scheduled.visit(visitor);
+    }
+}

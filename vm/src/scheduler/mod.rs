@@ -1,0 +1,213 @@
+//! Decides what runs next: the ranks that are ready now, and the timers that will make others so.
+
+mod calendar;
+mod clock;
+mod days;
+mod mixed;
+mod prefetch;
+mod ready;
+mod tournament;
+
+use crate::header::{BUDGET, CURRENT, LEAST_READY, SEED};
+use crate::hooks::Chooser;
+use crate::program::Group;
+use crate::runtime::random::{Stream, mix};
+use crate::service::NO_STEP;
+use crate::{Memory, Program};
+use clock::Clock;
+use mixed::Mixed;
+use ready::{NONE, ReadySet};
+use tournament::Tournament;
+
+/// Up to this many processes, one tournament holds all timers faster than a calendar would.
+const FEW_PROCESSES: u32 = 128;
+/// Sets the stream of the random order apart from those of the model.
+const ORDER_STREAM: i64 = i64::from_be_bytes(*b"ndrorder");
+
+/// All of the scheduler that decides the future of a run.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct SchedulerState {
+    /// In ascending order, as are the timers.
+    pub ready: Vec<i64>,
+    /// Each a time and a rank.
+    pub timers: Vec<(i128, i64)>,
+    pub order_stream: i64,
+}
+
+pub(crate) struct Scheduler {
+    ready: ReadySet,
+    clock: AnyClock,
+    /// The least rank of the `Write` group. Lesser ones run first, in order, and even when the budget is spent.
+    first_step: i64,
+    random_order: bool,
+    order_stream: i64,
+}
+
+#[repr(u8)]
+enum AnyClock {
+    Few(Clock<Tournament<u64>>),
+    Many(Clock<Mixed<u64>>),
+    Wide(Clock<Mixed<u128>>),
+}
+
+macro_rules! with_clock {
+    ($any:expr, $clock:ident => $body:expr) => {
+        match $any {
+            AnyClock::Few($clock) => $body,
+            AnyClock::Many($clock) => $body,
+            AnyClock::Wide($clock) => $body,
+        }
+    };
+}
+
+/// As `with_clock`, but only the code for few processes is inlined, so that it need save no registers for the rest.
+macro_rules! with_hot_clock {
+    ($scheduler:ident, $clock:ident => $body:expr) => {
+        if let AnyClock::Few($clock) = &mut $scheduler.clock {
+            $body
+        } else {
+            out_of_line(move || with_clock!(&mut $scheduler.clock, $clock => $body))
+        }
+    };
+}
+
+#[inline(never)]
+fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
+
+impl Scheduler {
+    pub fn new(program: &Program, memory: &mut Memory) -> Self {
+        let processes = program.processes.last().map_or(0, |last| last.first + last.count);
+        let clock = if program.scale.wide && !program.discrete {
+            AnyClock::Wide(Clock::new(Mixed::new(program)))
+        } else if processes > FEW_PROCESSES {
+            AnyClock::Many(Clock::new(Mixed::new(program)))
+        } else {
+            AnyClock::Few(Clock::new(Tournament::new(0..processes, program.process_bits)))
+        };
+        memory[LEAST_READY as usize] = NONE;
+        Self {
+            ready: ReadySet::new((Group::Ready as usize + 1) << program.process_bits, program.random_order),
+            clock,
+            first_step: (Group::Write as i64) << program.process_bits,
+            random_order: program.random_order,
+            order_stream: mix(memory[SEED as usize], ORDER_STREAM),
+        }
+    }
+
+    #[inline(always)]
+    pub fn next(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+        if memory.header()[BUDGET as usize] <= 0 && self.ready.least() >= self.first_step {
+            return NO_STEP;
+        }
+        if self.has_ready() {
+            return self.take(memory, chooser);
+        }
+        with_hot_clock!(self, clock => {
+            if clock.advance(memory, &mut self.ready) { self.take(memory, chooser) } else { NO_STEP }
+        })
+    }
+
+    #[inline(always)]
+    fn take(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+        let Some(rank) = self.ready.take_only() else { return self.take_one_of_several(memory, chooser) };
+        let header = memory.header_mut();
+        header[LEAST_READY as usize] = NONE;
+        header[CURRENT as usize] = rank;
+        rank
+    }
+
+    #[inline(never)]
+    fn take_one_of_several(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+        let mut rank = self.ready.least();
+        if (self.random_order || chooser.is_some()) && rank >= self.first_step {
+            rank = self.choose(chooser);
+        }
+        self.unwake(memory, rank);
+        memory[CURRENT as usize] = rank;
+        rank
+    }
+
+    #[inline(never)]
+    fn choose(&mut self, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+        let last = self.ready.len() - 1;
+        let proposed = if self.random_order { Stream(&mut self.order_stream).up_to(last as u64) as usize } else { 0 };
+        let Some(chooser) = chooser else { return self.ready.nth(proposed) };
+        let ranks = self.ready.ranks();
+        ranks[chooser.order(&ranks, proposed).min(last)]
+    }
+
+    #[inline(always)]
+    pub fn wake(&mut self, memory: &mut Memory, rank: i64) {
+        if rank < self.ready.least() {
+            memory[LEAST_READY as usize] = self.shown(rank);
+        }
+        self.ready.insert(rank);
+    }
+
+    #[inline(always)]
+    pub fn unwake(&mut self, memory: &mut Memory, rank: i64) {
+        self.ready.remove(rank);
+        self.show_least(memory);
+    }
+
+    /// What `LEAST_READY` holds when this is the least ready rank.
+    #[inline(always)]
+    fn shown(&self, rank: i64) -> i64 {
+        if self.random_order { -1 } else { rank }
+    }
+
+    #[inline(always)]
+    fn show_least(&self, memory: &mut Memory) {
+        memory[LEAST_READY as usize] = if self.has_ready() { self.shown(self.ready.least()) } else { NONE };
+    }
+
+    #[inline(always)]
+    pub fn schedule(&mut self, memory: &mut Memory, rank: i64, low: i64, high: i64) {
+        with_hot_clock!(self, clock => {
+            if !clock.schedule(memory, rank, low, high) {
+                self.wake(memory, rank);
+            }
+        });
+    }
+
+    #[inline(always)]
+    pub fn arm(&mut self, memory: &mut Memory, rank: i64, low: i64, high: i64) {
+        if !with_clock!(&mut self.clock, clock => clock.arm(memory, rank, low, high)) {
+            self.wake(memory, rank);
+        }
+    }
+
+    #[inline(always)]
+    pub fn disarm(&mut self, rank: i64) {
+        with_clock!(&mut self.clock, clock => clock.disarm(rank));
+    }
+
+    #[inline(always)]
+    pub fn has_ready(&self) -> bool {
+        self.ready.least() != NONE
+    }
+
+    pub fn now(&self, memory: &Memory) -> i128 {
+        with_clock!(&self.clock, clock => clock.now(memory))
+    }
+
+    pub fn set_now(&mut self, memory: &mut Memory, time: i128) {
+        with_clock!(&mut self.clock, clock => clock.set_now(memory, &mut self.ready, time));
+        self.show_least(memory);
+    }
+
+    pub fn set_horizon(&mut self, time: i128) {
+        with_clock!(&mut self.clock, clock => clock.set_horizon(time));
+    }
+
+    pub fn next_timer(&mut self) -> Option<i128> {
+        with_clock!(&mut self.clock, clock => clock.next_timer())
+    }
+
+    pub fn state(&self) -> SchedulerState {
+        let timers = with_clock!(&self.clock, clock => clock.timers());
+        SchedulerState { ready: self.ready.ranks(), timers, order_stream: self.order_stream }
+    }
+}
