@@ -14,7 +14,8 @@ pub(super) fn reset_statistics(program: &Program, machine: &mut Machine) {
         for record in
             observation.storage.map(|storage| records(machine, &observation.family, storage)).unwrap_or_default()
         {
-            machine.memory.words_mut()[record..][..samples::WORDS as usize].fill(0);
+            // The handle stays, and its sketch is emptied below.
+            machine.memory.words_mut()[record..][..samples::SKETCH as usize].fill(0);
         }
     }
     machine.reset_sketches();
