@@ -94,6 +94,14 @@ impl Engine for Engines {
     }
 }
 
+#[cfg(feature = "jit")]
+#[allow(unsafe_code)]
+fn machine_code(program: &Program) -> Result<MachineCode, String> {
+    // SAFETY: the program comes from Horolog's compiler, and `Model` runs it only on machines that it made for it.
+    Ok(Box::new(unsafe { horolog_jit::Jit::compile(program) }?))
+}
+
+#[cfg(not(feature = "jit"))]
 fn machine_code(_: &Program) -> Result<MachineCode, String> {
     Err("there is no JIT in this build".to_owned())
 }
