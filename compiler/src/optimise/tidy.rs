@@ -56,7 +56,7 @@ fn shorten_end(body: &mut Body, block: usize) {
     if let [ref before @ .., Op::Jump { target }] = ops[..] {
         let next = &body.blocks[target.0 as usize].ops;
         let worth_copying = match (before, &next[..]) {
-            (_, [Op::Return { .. }]) => true,
+            ([.., last], [Op::Return { value }]) => last.written() == Some(*value),
             // The copy of the branch can then fuse with the comparison.
             ([.., Op::Compare { dst, .. }], [Op::Branch { a, .. }, Op::Jump { .. }]) => dst == a,
             _ => false,
