@@ -95,6 +95,15 @@ impl<T: Time> Calendar<T> {
         self.agenda.last().map_or(T::NEVER, |timer| timer.time).min(self.earliest_misfit)
     }
 
+    /// Removes the earliest timer, if it is on the agenda and alone at its instant.
+    #[inline(always)]
+    pub fn take_only(&mut self) -> Option<(T, i64)> {
+        let second = self.agenda.get(self.agenda.len().wrapping_sub(2)).map_or(T::NEVER, |timer| timer.time);
+        let timer = self.agenda.pop_if(|timer| { timer.time } < second.min(self.earliest_misfit))?;
+        self.len -= 1;
+        Some((timer.time, timer.rank.into()))
+    }
+
     /// Removes a timer that is due at `time`, which is no later than what `earliest` last gave.
     #[inline(always)]
     pub fn take_due(&mut self, time: T) -> Option<i64> {
@@ -107,7 +116,6 @@ impl<T: Time> Calendar<T> {
         Some(timer.rank.into())
     }
 
-    #[inline(never)]
     fn pop_misfit(&mut self) -> Option<Timer<T>> {
         let Reverse(timer) = self.misfits.pop()?;
         self.earliest_misfit = self.misfits.peek().map_or(T::NEVER, |next| next.0.time);

@@ -72,7 +72,11 @@ pub trait Queue {
     fn earliest(&mut self) -> Self::Time;
 
     /// Makes ready all that are due at `time`, which `earliest` has just given.
-    fn release(&mut self, time: Self::Time, ready: &mut ReadySet, memory: &Memory);
+    fn release(&mut self, time: Self::Time, ready: &mut ReadySet);
+
+    /// The short way for the usual case: takes the earliest timer if it is alone at its instant, and due by `latest`.
+    /// It may decline even then.
+    fn take_only(&mut self, latest: Self::Time, memory: &Memory) -> Option<(Self::Time, i64)>;
 
     /// Visits each timer's time and rank, in any order.
     fn visit(&self, visitor: &mut impl FnMut(Self::Time, i64));
@@ -88,15 +92,22 @@ impl<Q: Queue> Clock<Q> {
         Self { queue, horizon: Time::nearest(i128::MAX) }
     }
 
-    /// Goes to the earliest timer, unless there is none up to the horizon.
+    /// Goes to the earliest timer and gives its rank, if the queue can take it the short way.
     #[inline(always)]
+    pub fn advance_to_only(&mut self, memory: &mut Memory) -> Option<i64> {
+        let (time, rank) = self.queue.take_only(self.horizon, memory)?;
+        time.set_now(memory);
+        Some(rank)
+    }
+
+    /// Goes to the earliest timers and makes them ready, unless there are none up to the horizon.
     pub fn advance(&mut self, memory: &mut Memory, ready: &mut ReadySet) -> bool {
         let time = self.queue.earliest();
         if time > self.horizon {
             return false;
         }
         time.set_now(memory);
-        self.queue.release(time, ready, memory);
+        self.queue.release(time, ready);
         true
     }
 

@@ -49,19 +49,30 @@ impl<T: Time> Queue for Mixed<T> {
         self.armed.earliest().min(self.scheduled.earliest())
     }
 
-    #[inline(always)]
-    fn release(&mut self, time: T, ready: &mut ReadySet, memory: &Memory) {
+    fn release(&mut self, time: T, ready: &mut ReadySet) {
         if self.armed.earliest() == time {
-            self.armed.release(time, ready, memory);
+            self.armed.release(time, ready);
         }
         while let Some(rank) = self.scheduled.take_due(time) {
             ready.insert(rank);
+        }
+    }
+
+    #[inline(always)]
+    fn take_only(&mut self, latest: T, memory: &Memory) -> Option<(T, i64)> {
+        let (armed, scheduled) = (self.armed.earliest(), self.scheduled.earliest());
+        if armed < scheduled {
+            return self.armed.take_only(latest, memory);
+        }
+        if armed == scheduled || scheduled > latest {
+            return None;
         }
         if let Some(prefetcher) = &self.prefetcher
             && let Some(rank) = self.scheduled.due_soon()
         {
             prefetcher.fetch(memory, rank);
         }
+        self.scheduled.take_only()
     }
 
     fn visit(&self, visitor: &mut impl FnMut(T, i64)) {

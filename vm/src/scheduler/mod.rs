@@ -60,22 +60,13 @@ macro_rules! with_clock {
     };
 }
 
-/// As `with_clock`, but only the code for few processes is inlined, so that it need save no registers for the rest.
-macro_rules! with_hot_clock {
-    ($scheduler:ident, $clock:ident => $body:expr) => {
-        if let AnyClock::Few($clock) = &mut $scheduler.clock {
-            $body
-        } else {
-            out_of_line(move || with_clock!(&mut $scheduler.clock, $clock => $body))
-        }
-    };
+#[inline(always)]
+fn make_current(memory: &mut Memory, rank: i64) -> i64 {
+    memory.header_mut()[CURRENT as usize] = rank;
+    rank
 }
 
-#[inline(never)]
-fn out_of_line<R>(body: impl FnOnce() -> R) -> R {
-    body()
-}
-
+/// The services of every step inline only the code for few processes, which then saves no registers for the rest.
 impl Scheduler {
     pub fn new(program: &Program, memory: &mut Memory) -> Self {
         let processes = program.processes.last().map_or(0, |last| last.first + last.count);
@@ -98,35 +89,46 @@ impl Scheduler {
 
     #[inline(always)]
     pub fn next(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
-        if memory.header()[BUDGET as usize] <= 0 && self.ready.least() >= self.first_step {
-            return NO_STEP;
+        if memory.header()[BUDGET as usize] > 0 {
+            let only = if self.has_ready() {
+                self.ready.take_only().inspect(|_| memory.header_mut()[LEAST_READY as usize] = NONE)
+            } else if let AnyClock::Few(clock) = &mut self.clock {
+                clock.advance_to_only(memory)
+            } else {
+                return self.next_of_many(memory, chooser);
+            };
+            if let Some(rank) = only {
+                return make_current(memory, rank);
+            }
         }
-        if self.has_ready() {
-            return self.take(memory, chooser);
-        }
-        with_hot_clock!(self, clock => {
-            if clock.advance(memory, &mut self.ready) { self.take(memory, chooser) } else { NO_STEP }
-        })
-    }
-
-    #[inline(always)]
-    fn take(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
-        let Some(rank) = self.ready.take_only() else { return self.take_one_of_several(memory, chooser) };
-        let header = memory.header_mut();
-        header[LEAST_READY as usize] = NONE;
-        header[CURRENT as usize] = rank;
-        rank
+        self.next_in_general(memory, chooser)
     }
 
     #[inline(never)]
-    fn take_one_of_several(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+    fn next_of_many(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+        match with_clock!(&mut self.clock, clock => clock.advance_to_only(memory)) {
+            Some(rank) => make_current(memory, rank),
+            None => self.next_in_general(memory, chooser),
+        }
+    }
+
+    #[inline(never)]
+    fn next_in_general(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+        let paused = memory[BUDGET as usize] <= 0 && self.ready.least() >= self.first_step;
+        if paused || !(self.has_ready() || self.advance(memory)) {
+            return NO_STEP;
+        }
         let mut rank = self.ready.least();
-        if (self.random_order || chooser.is_some()) && rank >= self.first_step {
+        if (self.random_order || chooser.is_some()) && rank >= self.first_step && self.ready.len() > 1 {
             rank = self.choose(chooser);
         }
         self.unwake(memory, rank);
-        memory[CURRENT as usize] = rank;
-        rank
+        make_current(memory, rank)
+    }
+
+    #[inline(never)]
+    fn advance(&mut self, memory: &mut Memory) -> bool {
+        with_clock!(&mut self.clock, clock => clock.advance(memory, &mut self.ready))
     }
 
     #[inline(never)]
@@ -165,11 +167,17 @@ impl Scheduler {
 
     #[inline(always)]
     pub fn schedule(&mut self, memory: &mut Memory, rank: i64, low: i64, high: i64) {
-        with_hot_clock!(self, clock => {
-            if !clock.schedule(memory, rank, low, high) {
-                self.wake(memory, rank);
-            }
-        });
+        let AnyClock::Few(clock) = &mut self.clock else { return self.schedule_in_general(memory, rank, low, high) };
+        if !clock.schedule(memory, rank, low, high) {
+            self.wake(memory, rank);
+        }
+    }
+
+    #[inline(never)]
+    fn schedule_in_general(&mut self, memory: &mut Memory, rank: i64, low: i64, high: i64) {
+        if !with_clock!(&mut self.clock, clock => clock.schedule(memory, rank, low, high)) {
+            self.wake(memory, rank);
+        }
     }
 
     #[inline(always)]

@@ -16,8 +16,10 @@ const ARMED: u64 = 1 << 32;
 const ROOT: usize = 1;
 
 pub struct Tournament<T> {
-    /// Node `n` is the winner of nodes `2n` and `2n + 1`. The second half are the slots.
-    nodes: Vec<Node<T>>,
+    /// Node `n` is the winner of nodes `2n` and `2n + 1`, which make pair `n`. The second half are the slots.
+    pairs: Vec<[Node<T>; 2]>,
+    /// Node 1, kept at hand.
+    root: Node<T>,
     process_mask: usize,
     /// What takes the number of a process to its slot, wrapping.
     offset: usize,
@@ -38,9 +40,10 @@ fn rank_of<T>(node: Node<T>) -> i64 {
 
 impl<T: Time> Tournament<T> {
     pub fn new(processes: Range<u32>, process_bits: u32) -> Self {
-        let slots = processes.len().next_power_of_two();
+        let slots = processes.len().next_power_of_two().max(2);
         Self {
-            nodes: vec![Self::empty(); 2 * slots],
+            pairs: vec![[Self::empty(); 2]; slots],
+ root: Self::empty(),
             process_mask: (1 << process_bits) - 1,
             offset: slots.wrapping_sub(processes.start as usize),
             spent: 0,
@@ -60,42 +63,38 @@ impl<T: Time> Tournament<T> {
     #[inline(always)]
     fn set(&mut self, slot: usize, mut node: Node<T>) {
         self.spent = select_unpredictable(self.spent == slot, 0, self.spent);
-        let nodes = &mut self.nodes[..];
         let mut at = slot;
-        while at > ROOT {
-            nodes[at] = node;
-            node = winner(node, nodes[at ^ 1]);
+        loop {
+            let pair = &mut self.pairs[at / 2];
+            pair[at % 2] = node;
+            node = winner(node, pair[(at % 2) ^ 1]);
             at /= 2;
-        }
-        nodes[ROOT] = node;
-    }
-
-    /// Visits only the subtrees that hold a timer with the same time as the one at `at`.
-    #[inline(never)]
-    fn release_all(&mut self, at: usize, ready: &mut ReadySet) {
-        let node = self.nodes[at];
-        if 2 * at >= self.nodes.len() {
-            self.nodes[at] = Self::empty();
-            return ready.insert(rank_of(node));
-        }
-        for child in [2 * at, 2 * at + 1] {
-            if self.nodes[child].0 == node.0 {
-                self.release_all(child, ready);
+            if at <= ROOT {
+                break;
             }
         }
-        self.nodes[at] = winner(self.nodes[2 * at], self.nodes[2 * at + 1]);
+        self.root = node;
     }
 
-    fn visit_below(&self, at: usize, visitor: &mut impl FnMut(T, i64)) {
-        let node = self.nodes[at];
-        if node.0.is_zero() || at == self.spent {
-            return;
+    /// Releases the timers below a node that are due when it is, and gives what takes its place.
+    fn release_below(&mut self, at: usize, node: Node<T>, ready: &mut ReadySet) -> Node<T> {
+        let Some(&(mut pair)) = self.pairs.get(at) else {
+            ready.insert(rank_of(node));
+            return Self::empty();
+        };
+        for (side, child) in pair.iter_mut().enumerate().filter(|(_, child)| child.0 == node.0) {
+            *child = self.release_below(2 * at + side, *child, ready);
         }
-        if 2 * at >= self.nodes.len() {
-            return visitor(!node.0, rank_of(node));
+        self.pairs[at] = pair;
+        winner(pair[0], pair[1])
+    }
+
+    fn visit_below(&self, at: usize, node: Node<T>, visitor: &mut impl FnMut(T, i64)) {
+        match self.pairs.get(at) {
+            _ if node.0.is_zero() || at == self.spent => {}
+            Some(pair) => (0..2).for_each(|side| self.visit_below(2 * at + side, pair[side], visitor)),
+            None => visitor(!node.0, rank_of(node)),
         }
-        self.visit_below(2 * at, visitor);
-        self.visit_below(2 * at + 1, visitor);
     }
 }
 
@@ -115,8 +114,8 @@ impl<T: Time> Queue for Tournament<T> {
     #[inline(always)]
     fn disarm(&mut self, rank: i64) {
         let slot = self.slot(rank);
-        let is_slot = (self.nodes.len() / 2..self.nodes.len()).contains(&slot);
-        if is_slot && slot != self.spent && self.nodes[slot].1 & ARMED != 0 {
+        let is_slot = (self.pairs.len()..2 * self.pairs.len()).contains(&slot);
+        if is_slot && slot != self.spent && self.pairs[slot / 2][slot % 2].1 & ARMED != 0 {
             self.set(slot, Self::empty());
         }
     }
@@ -126,20 +125,24 @@ impl<T: Time> Queue for Tournament<T> {
         if self.spent != 0 {
             self.set(self.spent, Self::empty());
         }
-        !self.nodes[ROOT].0
+        !self.root.0
+    }
+
+    fn release(&mut self, _time: T, ready: &mut ReadySet) {
+        self.root = self.release_below(ROOT, self.root, ready);
     }
 
     #[inline(always)]
-    fn release(&mut self, _time: T, ready: &mut ReadySet, _memory: &Memory) {
-        let root = self.nodes[ROOT];
-        if root.1 == TIED {
-            return self.release_all(ROOT, ready);
+    fn take_only(&mut self, latest: T, _memory: &Memory) -> Option<(T, i64)> {
+        let time = self.earliest();
+        if time > latest || self.root.1 == TIED {
+            return None;
         }
-        self.spent = self.slot(rank_of(root));
-        ready.insert(rank_of(root));
+        self.spent = self.slot(rank_of(self.root));
+        Some((time, rank_of(self.root)))
     }
 
     fn visit(&self, visitor: &mut impl FnMut(T, i64)) {
-        self.visit_below(ROOT, visitor);
+        self.visit_below(ROOT, self.root, visitor);
     }
 }
