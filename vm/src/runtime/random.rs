@@ -173,3 +173,13 @@ impl Samplers {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::{EXPONENTIAL, HALF_NORMAL};
+
+    #[test]
+    fn the_layers_end_at_the_top_of_each_curve() {
+        assert!(EXPONENTIAL.misfit() < 1e-9 && HALF_NORMAL.misfit() < 1e-9);
+    }
+}

@@ -193,7 +193,7 @@ impl Machine {
 impl Machine {
     #[inline]
     pub fn wide_mul(&mut self, a_low: i64, a_high: i64, b_low: i64, b_high: i64) -> i64 {
-        self.checked_wide_result(wide::join(a_low, a_high).checked_mul(wide::join(b_low, b_high)))
+        self.checked_wide_result(wide::mul(wide::join(a_low, a_high), wide::join(b_low, b_high)))
     }
 
     #[inline]

@@ -19,6 +19,11 @@ pub fn width(ty: Type, scale: &Scale) -> usize {
     1 + usize::from(ty.is_exact() && scale.wide)
 }
 
+/// The product, if its magnitude is below 2^127. That rules out the pattern of `undef`.
+pub fn mul(a: i128, b: i128) -> Option<i128> {
+    a.checked_mul(b).filter(|&product| product != i128::MIN)
+}
+
 /// Rounds down. A divisor of 0 gives 0, and `MIN / -1` wraps.
 pub fn div_floor(a: i128, b: i128) -> i128 {
     match b {

@@ -69,3 +69,12 @@ impl Ziggurat {
         self.sample(&mut stream, bits)
     }
 }
+
+#[cfg(test)]
+impl Ziggurat {
+    /// By what share the top layer's area differs from that of the others.
+    pub fn misfit(&self) -> f64 {
+        let top = self.layers[LAYERS - 1].step * PLACES * (1.0 - self.heights[LAYERS - 1]);
+        (top / self.curve.area - 1.0).abs()
+    }
+}

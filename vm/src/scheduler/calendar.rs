@@ -153,7 +153,8 @@ impl<T: Time> Calendar<T> {
         }
     }
 
-    /// Sorts the agenda into equal slots of the day by counting, unless one of them would be crowded.
+    /// Sorts the agenda into equal slots of the day by counting, unless one of them would be crowded. The
+    /// counts are joined by `|`, which is quicker than their maximum, so `MOST_IN_SLOT` is all ones.
     fn spread_agenda(&mut self) -> bool {
         if self.agenda.len() <= 4 {
             return true;

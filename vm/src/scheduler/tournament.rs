@@ -43,7 +43,7 @@ impl<T: Time> Tournament<T> {
         let slots = processes.len().next_power_of_two().max(2);
         Self {
             pairs: vec![[Self::empty(); 2]; slots],
- root: Self::empty(),
+            root: Self::empty(),
             process_mask: (1 << process_bits) - 1,
             offset: slots.wrapping_sub(processes.start as usize),
             spent: 0,

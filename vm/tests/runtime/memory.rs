@@ -9,14 +9,18 @@ use std::collections::BTreeSet;
 fn a_new_machine_holds_its_data_and_a_seed_of_its_own() {
     let mut program = program(10);
     program.data.push((STATE + 1, vec![4, 5]));
-    let machine: Box<dyn Send> = Box::new(Machine::new(&program, 0, 0, GIGABYTE));
-    drop(machine);
     let mut seeds = BTreeSet::new();
     for number in 0..400 {
         let machine = Machine::new(&program, number / 20, number % 20, GIGABYTE);
         assert_eq!((get(&machine, STATE, 4), word(&machine, LEAST_READY)), (vec![0, 4, 5, 0], i64::MAX));
         assert!(seeds.insert(word(&machine, SEED)));
     }
+}
+
+#[test]
+fn a_machine_can_move_to_another_thread() {
+    let mut machine = machine(&program(0));
+    assert_eq!(std::thread::spawn(move || machine.allocate(1)).join().unwrap(), STATE.into());
 }
 
 #[test]

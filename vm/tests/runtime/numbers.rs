@@ -8,7 +8,7 @@ use num_integer::Integer;
 
 #[test]
 fn wide_arithmetic_is_exact_or_says_so() {
-    let magnitudes = [0, 1, 6, 1 << 63, (1 << 64) - 1, 9 << 64, 1 << 126, i128::MAX];
+    let magnitudes = [0, 1, 2, 6, 1 << 63, (1 << 64) - 1, 9 << 64, 1 << 126, i128::MAX];
     let numbers: Vec<i128> = magnitudes.iter().flat_map(|&number| [number, -number]).collect();
     let mut machine = machine(&program(0));
     for (&a, &b) in numbers.iter().flat_map(|a| numbers.iter().map(move |b| (a, b))) {
@@ -21,8 +21,8 @@ fn wide_arithmetic_is_exact_or_says_so() {
         let floored = if b == BigInt::ZERO { Default::default() } else { a.div_mod_floor(&b) };
         assert_eq!((apply(Machine::wide_div), apply(Machine::wide_mod)), floored);
         assert_eq!(apply(Machine::wide_gcd), a.gcd(&b));
-        let exact = apply(Machine::wide_mul) == a * b;
-        assert_eq!(word(&machine, OVERFLOW), i64::from(!exact));
+        let (product, exact) = (apply(Machine::wide_mul), a * b);
+        assert_eq!((word(&machine, OVERFLOW) == 0).then_some(product), (exact.bits() <= 127).then_some(exact));
     }
 }
 

@@ -91,7 +91,9 @@ impl Table {
     pub(super) fn add_to_hash(&self, memory: &mut Memory, areas: &mut Areas, key: usize) -> Option<usize> {
         if 4 * (memory[self.root + TAKEN] + 1) > 3 * memory[self.root + CAPACITY] {
             let live = self.live_in_hash(memory).count();
-            let slots = self.new_slots(memory, areas, live + 1)?;
+            // Where keys come and go, more room makes rebuilding rarer.
+            let gone = memory[self.root + TAKEN] as usize - live;
+            let slots = self.new_slots(memory, areas, live + 1 + gone.min(live + LEAST_CAPACITY))?;
             self.rehash(memory, areas, slots);
         }
         let slot = self.claim(memory, self.tag(memory.slice(key, self.key_words)));
