@@ -6,7 +6,8 @@ use crate::{Memory, Program};
 const LEAST_STATE_WORDS: usize = 1 << 15;
 const BLOCK_BITS: u32 = 8;
 const LINE_WORDS: isize = 8;
-const MOST_LINES: isize = 4;
+/// A process's point may be anywhere in its state, so this many lines on either side of it are fetched at most.
+const MOST_LINES: isize = 2;
 
 /// Each block of process numbers is taken to belong to one family, which spares a search. A wrong guess is harmless.
 pub struct Prefetcher {
@@ -15,7 +16,7 @@ pub struct Prefetcher {
     process_mask: usize,
 }
 
-/// The state of process `n` is at `origin + n * stride`.
+/// The point of process `n` is at `origin + n * stride`.
 #[derive(Clone, Copy)]
 struct Cells {
     origin: isize,
@@ -45,10 +46,12 @@ impl Prefetcher {
     pub fn fetch(&self, memory: &Memory, rank: i64) {
         let process = rank as usize & self.process_mask;
         let Cells { origin, stride } = self.blocks[process >> self.block_shift];
-        let cell = memory.words().as_ptr().wrapping_offset(origin + process as isize * stride);
-        let last = stride.abs().min(MOST_LINES * LINE_WORDS) - 1;
-        for line in 0..=MOST_LINES {
-            prefetch(cell.wrapping_offset(last.min(line * LINE_WORDS)));
+        let point = memory.words().as_ptr().wrapping_offset(origin + process as isize * stride);
+        prefetch(point);
+        for line in 1..=MOST_LINES {
+            let distance = (stride.abs() - 1).min(line * LINE_WORDS);
+            prefetch(point.wrapping_offset(-distance));
+            prefetch(point.wrapping_offset(distance));
         }
     }
 }
