@@ -1,8 +1,8 @@
-//! What the optimiser is expected to remove.
+//! What the optimiser is expected to remove, and what a coroutine must keep.
 
 use crate::build::Builder;
-use crate::harness::{DATA, program};
-use horolog_compiler::ir::Body;
+use crate::harness::{DATA, FRAMES, agreed_outcome, program};
+use horolog_compiler::ir::{Body, Coroutine};
 use horolog_vm::op::{Condition, Op, Reg};
 use horolog_vm::{disassemble, header};
 
@@ -76,4 +76,32 @@ fn a_long_chain_of_calls_collapses() {
         code.body
     };
     check(&(0..=length).map(link).collect::<Vec<_>>(), &["Return 20001"]);
+}
+
+#[test]
+fn each_instance_of_a_coroutine_has_its_own_frame() {
+    let mut main = Builder::new("main", 0);
+    for point in 0..2 {
+        for instance in 0..3 {
+            let args = [main.constant(instance), main.constant(point)];
+            main.call(1, &args);
+        }
+    }
+
+    let mut agent = Builder::new("agent", 2);
+    let (instance, start, resume) = (Reg(0), agent.block(), agent.block());
+    let recomputed = agent.add(instance, 100);
+    agent.push(Op::Switch { index: Reg(1), targets: [start, resume].into() });
+    agent.current = start;
+    let (a, b) = (agent.add(instance, 10), agent.add(instance, 20));
+    agent.push(Op::Return { value: instance });
+    agent.current = resume;
+    let a = agent.value(|dst| Op::Add { dst, a, b });
+    let src = agent.value(|dst| Op::Add { dst, a, b: recomputed });
+    agent.push(Op::Store { src, base: instance, offset: DATA });
+    agent.body.coroutine = Some(Coroutine { instance, instances: 3, suspensions: vec![(start, resume)] });
+
+    let memory = agreed_outcome(&[main.finish(), agent.finish()]).memory;
+    assert_eq!(memory[DATA as usize..][..3], [130, 133, 136]);
+    assert_eq!(memory[FRAMES as usize..][..7], [10, 20, 11, 21, 12, 22, 0]);
 }
