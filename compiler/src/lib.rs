@@ -8,7 +8,11 @@ mod lower;
 pub use lower::{Options, lower};
 
 mod check;
+mod graph;
 pub mod lint;
 mod source;
+mod spelling;
+mod syntax;
+mod walk;
 pub use check::{Checked, check};
 pub use source::Sources;

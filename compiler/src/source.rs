@@ -1,11 +1,11 @@
 //! The files of a model, and diagnostics shown against their text.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use horolog_vm::{Diagnostic, Severity, Span};
 use std::ops::Range;
 
-/// How many bytes of a long line are shown on each side of the start of a label.
-const CONTEXT: usize = 100;
+/// The most bytes that are underlined, or lie between two labels shown together. The renderer trims the rest of a line.
+const MAX_WIDTH: usize = 100;
 
 /// The files that together form one model. A [`Span`] counts them in the order in which they were added.
 #[derive(Clone, Debug, Default)]
@@ -20,11 +20,10 @@ struct File {
     line_starts: Vec<usize>,
 }
 
-/// A part of one line, with the labels that start in it.
+/// A line, with labels that are near enough to be shown together.
 struct Excerpt<'a> {
-    first: Span,
-    shown: Range<usize>,
-    text: String,
+    file: u32,
+    line: usize,
     labels: Vec<(Range<usize>, &'a str)>,
 }
 
@@ -69,20 +68,19 @@ impl Sources {
         let mut group = Group::with_title(level.primary_title(&diagnostic.title));
         let mut kind = AnnotationKind::Primary;
         for excerpt in self.excerpts(diagnostic) {
-            let (name, line, column) = self.position(excerpt.first);
-            let mut snippet = Snippet::source(excerpt.text).line_start(line);
+            let file = &self.files[excerpt.file as usize];
+            let mut snippet = Snippet::source(file.line(excerpt.line)).path(&file.name).line_start(excerpt.line + 1);
             for (range, label) in excerpt.labels {
                 snippet = snippet.annotation(kind.span(range).label((!label.is_empty()).then_some(label)));
                 kind = AnnotationKind::Context;
             }
-            group = group.element(Origin::path(name).line(line).char_column(column)).element(snippet);
+            group = group.element(snippet);
         }
         if let Some(help) = &diagnostic.help {
             group = group.element(Level::HELP.message(help));
         }
         let renderer = if colour { Renderer::styled() } else { Renderer::plain() };
-        // Lines are trimmed already, so the renderer must never find one too wide.
-        renderer.term_width(16 * CONTEXT).render(&[group])
+        renderer.render(&[group])
     }
 
     fn file(&self, span: Span) -> Option<&File> {
@@ -94,20 +92,18 @@ impl Sources {
         for (span, label) in &diagnostic.labels {
             let Some(file) = self.file(*span) else { continue };
             let start = file.boundary(span.start as usize);
-            let shares = |excerpt: &Excerpt| excerpt.first.file == span.file && excerpt.shown.contains(&start);
-            let index = excerpts.iter().position(shares).unwrap_or_else(|| {
-                let shown = file.around(start);
-                let text = file.text[shown.clone()].to_owned();
-                excerpts.push(Excerpt { first: *span, shown, text, labels: Vec::new() });
-                excerpts.len() - 1
-            });
-            let Excerpt { shown, labels, .. } = &mut excerpts[index];
-            let end = file.boundary(span.end as usize).max(start);
-            let inside = |at: usize| at.clamp(shown.start, shown.end) - shown.start;
-            labels.push((inside(start)..inside(end), label));
-        }
-        for excerpt in &mut excerpts {
-            excerpt.mark_trimming(&self.files[excerpt.first.file as usize]);
+            let line = file.line_of(start);
+            let (text, offset) = (file.line(line), file.line_starts[line]);
+            let end = (span.end as usize).clamp(start, start + MAX_WIDTH);
+            let range = text.floor_char_boundary(start - offset)..text.floor_char_boundary(end - offset);
+            let near = |excerpt: &&mut Excerpt| {
+                (excerpt.file, excerpt.line) == (span.file, line)
+                    && excerpt.labels[0].0.start.abs_diff(range.start) <= MAX_WIDTH
+            };
+            match excerpts.iter_mut().find(near) {
+                Some(excerpt) => excerpt.labels.push((range, label)),
+                None => excerpts.push(Excerpt { file: span.file, line, labels: vec![(range, label)] }),
+            }
         }
         excerpts
     }
@@ -122,36 +118,9 @@ impl File {
         self.line_starts.partition_point(|&start| start <= offset) - 1
     }
 
-    /// The line that holds an offset, without its line end.
-    fn line_at(&self, offset: usize) -> Range<usize> {
-        let line = self.line_of(offset);
-        let start = self.line_starts[line];
+    /// Without its line end.
+    fn line(&self, line: usize) -> &str {
         let end = self.line_starts.get(line + 1).copied().unwrap_or(self.text.len());
-        start..start + self.text[start..end].trim_end_matches(['\r', '\n']).len()
-    }
-
-    fn around(&self, offset: usize) -> Range<usize> {
-        let line = self.line_at(offset);
-        if line.len() <= 2 * CONTEXT {
-            return line;
-        }
-        let offset = offset.min(line.end);
-        self.boundary(offset.saturating_sub(CONTEXT)).max(line.start)..self.boundary(offset + CONTEXT).min(line.end)
-    }
-}
-
-impl Excerpt<'_> {
-    fn mark_trimming(&mut self, file: &File) {
-        const ELLIPSIS: &str = "...";
-        let line = file.line_at(self.shown.start);
-        if self.shown.end < line.end {
-            self.text.push_str(ELLIPSIS);
-        }
-        if self.shown.start > line.start {
-            self.text.insert_str(0, ELLIPSIS);
-            for (range, _) in &mut self.labels {
-                *range = range.start + ELLIPSIS.len()..range.end + ELLIPSIS.len();
-            }
-        }
+        self.text[self.line_starts[line]..end].trim_end_matches(['\r', '\n'])
     }
 }

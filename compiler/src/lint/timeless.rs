@@ -1,0 +1,46 @@
+//! Warns of a model that repeats something, although nothing in it can make time pass.
+
+use super::effects::{Effects, READS_CLOCK};
+use crate::model::{Delay, Expr, Model, Stmt, StmtKind};
+use crate::walk;
+use horolog_vm::Diagnostic;
+
+pub fn warning(model: &Model, effects: &Effects) -> Option<Diagnostic> {
+    let reads_clock = |expr| effects.in_expression(expr, READS_CLOCK).is_some();
+    if !model.inputs.is_empty() || !delays(model).all(walk::is_zero) || watched(model).any(reads_clock) {
+        return None;
+    }
+    let is_loop = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While(..) | StmtKind::Repeat(..));
+    let first_loop = machine_statements(model).find(is_loop).map(|stmt| stmt.span);
+    let span = first_loop.or_else(|| walk::transitions(model).next().map(|transition| transition.head.span))?;
+    let help = "to make things take time, use `wait`, `after`, `delay { }` or a transition's `delay`";
+    Some(Diagnostic::warning("all delays are zero, so the whole run happens at time 0").at(span).help(help))
+}
+
+/// Those of agents and rules, which can wait as a transition's cannot.
+fn machine_statements(model: &Model) -> impl Iterator<Item = &Stmt> {
+    walk::agents(model)
+        .map(|agent| &agent.body)
+        .chain(model.rules.iter().map(|rule| &rule.body))
+        .flat_map(walk::statements)
+}
+
+fn delays(model: &Model) -> impl Iterator<Item = &Delay> {
+    let costs = &model.costs;
+    (costs.guard.iter().chain(&costs.choose).chain(costs.operators.iter().map(|(_, delay)| delay)))
+        .chain(model.vars.iter().flat_map(|var| var.read_cost.iter().chain(&var.write_cost)))
+        .chain(model.defs.iter().flat_map(|def| &def.cost))
+        .chain(model.rules.iter().flat_map(|rule| &rule.cost))
+        .chain(model.places.iter().flat_map(|place| &place.timeout).map(|timeout| &timeout.delay))
+        .chain(walk::transitions(model).flat_map(|transition| &transition.delay))
+        .chain(machine_statements(model).filter_map(walk::delay_of))
+}
+
+/// The expressions that something may wait on.
+fn watched(model: &Model) -> impl Iterator<Item = &Expr> {
+    let statements = machine_statements(model).filter(|stmt| !matches!(stmt.kind, StmtKind::Observe(..)));
+    let clauses = walk::transitions(model).flat_map(|transition| {
+        transition.take.iter().chain(&transition.give).flat_map(walk::of_selection).chain(&transition.when)
+    });
+    statements.flat_map(walk::of_statement).chain(clauses)
+}
