@@ -47,7 +47,9 @@ macro_rules! parts_of {
             Sequence(parts) | Parallel(parts) => parts.into_iter().collect(),
             Forall(_, a) | For(_, a) | After(a, _) | Let(_, _, a) | While(_, a) | Repeat(a, _) | Loop(a) => vec![a],
             If(_, a, b) | Choose { body: a, ifnone: b, .. } => vec![a, b],
-            Await(_, Some(within)) | Put(_, _, Some(within)) | Get(_, _, Some(within)) => vec![$($borrow)+ within.otherwise],
+            Await(_, Some(within)) | Put(_, _, Some(within)) | Get(_, _, Some(within)) => {
+                vec![$($borrow)+ within.otherwise]
+            }
             Skip | Halt | Update(..) | Call(..) | Wait(_) | Observe(..) | Assert(_) => Vec::new(),
             Await(_, None) | Put(_, _, None) | Get(_, _, None) => Vec::new(),
         }

@@ -159,7 +159,8 @@ impl<'a> Checker<'a> {
         Ok((exprs.into_iter().map(|expr| self.convert(expr, ty)).collect(), ty))
     }
 
-    fn needs_hint(&self, written: &tree::Expr<'a>) -> bool {
+    /// Whether an expression may have no meaning without an expected type.
+    pub(super) fn needs_hint(&self, written: &tree::Expr<'a>) -> bool {
         match (written.kind, written.bare()) {
             (tree::ExprKind::Undef, _) => true,
             (tree::ExprKind::If(_, yes, no), _) => with_stack(|| self.needs_hint(yes) && self.needs_hint(no)),

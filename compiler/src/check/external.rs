@@ -99,7 +99,7 @@ impl<'a> Checker<'a> {
             }
             None if feeds.is_empty() => {
                 let help = format!(
-                    "give it a schedule, a `cycle` or an expression after `=`, or in any file as in `{} := (0, a; 5, b)`",
+                    "give a schedule, a `cycle` or an expression after `=`, or in any file: `{} := (0, a; 5, b)`",
                     self.full_name(item)
                 );
                 return self

@@ -1,5 +1,6 @@
 //! Checks statements.
 
+use super::expr::Want;
 use super::frame::Binding;
 use super::problems::{Res, error};
 use super::scope::Space;
@@ -108,7 +109,14 @@ impl<'a> Checker<'a> {
     }
 
     fn update(&mut self, target: &Path<'a>, value: &'a tree::Expr<'a>) -> Res<StmtKind> {
-        let (target, ty) = self.target(target)?;
+        let Ok((target, ty)) = self.target(target) else {
+            // The value may have mistakes of its own, unless it makes sense only with the target's type.
+            return self
+                .optional(Some(value).filter(|value| !self.needs_hint(value)), |this, value| {
+                    this.expr(value, Want::Any)
+                })
+                .and(Err(Reported));
+        };
         Ok(StmtKind::Update(target, self.typed(value, ty)?))
     }
 

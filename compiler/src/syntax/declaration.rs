@@ -45,22 +45,18 @@ fn declaration(start: Input<'_>) -> Parsed<'_, Declaration<'_>> {
         }
         "shared" => expect("var")(start.next())?.0,
         _ if words::DECLARATIONS.contains(&keyword) => start.next(),
-        _ => return start.fail(not_a_declaration(start)),
+        _ => return start.fail(start.missing_value().unwrap_or_else(|| not_a_declaration(start))),
     };
     let (input, name) = name(input)?;
     let indexed = !matches!(keyword, "sort" | "token" | "segment" | "property" | "trace" | "experiment");
     let (input, params) =
         if indexed && input.text() == "(" { list("(", param).map(Some).parse(input)? } else { (input, None) };
-    if keyword == "rule" && is_grammar(name.text) {
+    if keyword == "rule" && !words::can_name_rule(name.text, params.is_some()) {
         let error = Diagnostic::error(format!("a rule cannot be named `{}`", name.text)).at(name.span);
         return input.fail(error.help("a call of it could not be told from the keyword"));
     }
     let (rest, kind) = declared(input, keyword)?;
     Ok((rest, Declaration { name, params, kind }))
-}
-
-fn is_grammar(word: &str) -> bool {
-    words::STATEMENTS.contains(&word) || words::DECLARATIONS.contains(&word) || words::continues_statement(word)
 }
 
 fn not_a_declaration(input: Input) -> Diagnostic {

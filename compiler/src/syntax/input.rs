@@ -2,7 +2,7 @@
 
 use super::lexer::{self, BRACKETS, Class, Token};
 use super::tree::{Name, join};
-use super::{MAX_DEPTH, Syntax, with_stack, words};
+use super::{Infix, MAX_DEPTH, Syntax, with_stack, words};
 use horolog_vm::{Diagnostic, Span};
 use nom::error::{ErrorKind, ParseError};
 use nom::{Err, IResult};
@@ -114,6 +114,15 @@ impl<'a> Input<'a> {
     pub fn expectation(self, what: &str) -> Diagnostic {
         let found = if self.at_end() { "the end of the text".to_owned() } else { format!("`{}`", self.text()) };
         Diagnostic::error(format!("expected {what}, found {found}")).at(self.token().span)
+    }
+
+    /// Where nothing can begin, the cause may be a missing value, in whose place a keyword was read as a name.
+    pub fn missing_value(self) -> Option<Diagnostic> {
+        let previous = Self { position: self.position.checked_sub(1)?, ..self };
+        let is_keyword = words::DECLARATIONS.contains(&previous.text()) || words::STATEMENTS.contains(&previous.text());
+        let before = self.tokens[..previous.position].last()?;
+        let wants_value = matches!(before.text, ":=" | ":") || Infix::spelled(before.text).is_some();
+        (is_keyword && wants_value && previous.token().starts_line).then(|| previous.expectation("an expression"))
     }
 
     /// Fails unless a tree of this height fits where the parser is.

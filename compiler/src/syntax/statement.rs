@@ -2,6 +2,7 @@
 
 use super::expression::{binder, definition, delay, expression, part, path};
 use super::input::{Input, Parsed, Series, bracketed, expect, name, word};
+use super::lexer::Token;
 use super::tree::{Binder, Stmt, StmtKind, Within};
 use super::words;
 use nom::Parser;
@@ -12,17 +13,26 @@ type Node<'a> = Parsed<'a, &'a Stmt<'a>>;
 
 const BLOCK: Series = Series {
     separators: &[";"],
-    // A declaration here means that the block was left open.
-    ends: |input| input.at_closer() || words::DECLARATIONS.contains(&input.keyword()),
+    ends: |input| input.at_closer() || at_declaration(input),
     resumes: |input| (Series::LINES.resumes)(input) && !words::continues_statement(input.keyword()),
 };
+
+/// A block that nothing closes is taken to end at the next declaration.
+const OPEN_BLOCK: Series =
+    Series { ends: |input| input.at_closer() || words::DECLARATIONS.contains(&input.keyword()), ..BLOCK };
+
+/// Whether this can only be a declaration, and not the call of a rule named `report` or the like.
+fn at_declaration(input: Input) -> bool {
+    let name = input.next();
+    words::DECLARATIONS.contains(&input.keyword()) && name.at_name() && matches!(name.past_part().text(), ":" | "=")
+}
 
 pub fn statement(input: Input<'_>) -> Node<'_> {
     statement_in(input, None)
 }
 
 /// A statement, given the bracket of the block that it stands directly in.
-fn statement_in<'a>(start: Input<'a>, block: Option<&'static str>) -> Node<'a> {
+fn statement_in<'a>(start: Input<'a>, block: Option<&'a Token<'a>>) -> Node<'a> {
     let (input, kind) = start.nested(1, |input| plain(input, block))?;
     let plain = node(start, input, kind);
     let (rest, after) = opt(preceded(word("after"), delay)).parse(input)?;
@@ -33,11 +43,12 @@ fn node<'a>(start: Input<'a>, rest: Input<'a>, kind: StmtKind<'a>) -> &'a Stmt<'
     rest.alloc(Stmt { kind, span: start.span_to(rest) })
 }
 
-fn plain<'a>(input: Input<'a>, block: Option<&'static str>) -> Parsed<'a, StmtKind<'a>> {
+fn plain<'a>(input: Input<'a>, block: Option<&'a Token<'a>>) -> Parsed<'a, StmtKind<'a>> {
     let next = input.next();
     match input.keyword() {
-        "{" => bracketed("{", |input| rest_of_block(input, "{"))(input),
-        "[" => bracketed("[", |input| rest_of_block(input, "["))(input),
+        "{" => bracketed("{", |inside| rest_of_block(inside, input.token()))(input),
+        "[" => bracketed("[", |inside| rest_of_block(inside, input.token()))(input),
+        word if next.text() == "(" && words::can_name_rule(word, true) && input.at_name() => update_or_call(input),
         "skip" => Ok((next, StmtKind::Skip)),
         "halt" => Ok((next, StmtKind::Halt)),
         "if" => conditional(input),
@@ -63,16 +74,15 @@ fn plain<'a>(input: Input<'a>, block: Option<&'static str>) -> Parsed<'a, StmtKi
             .parse(next),
         "put" => put(next),
         "get" => get(next),
-        word if input.at_name() && !words::continues_statement(word) && !words::DECLARATIONS.contains(&word) => {
-            update_or_call(input)
-        }
-        _ => input.expected("a statement"),
+        word if input.at_name() && !words::continues_statement(word) && !at_declaration(input) => update_or_call(input),
+        _ => input.fail(input.missing_value().unwrap_or_else(|| input.expectation("a statement"))),
     }
 }
 
-fn rest_of_block<'a>(input: Input<'a>, bracket: &'static str) -> Parsed<'a, StmtKind<'a>> {
-    let (rest, statements) = BLOCK.of(|input| statement_in(input, Some(bracket)))(input)?;
-    Ok((rest, if bracket == "{" { StmtKind::Sequence(statements) } else { StmtKind::Parallel(statements) }))
+fn rest_of_block<'a>(input: Input<'a>, bracket: &'a Token<'a>) -> Parsed<'a, StmtKind<'a>> {
+    let series = if bracket.closer.is_some() { BLOCK } else { OPEN_BLOCK };
+    let (rest, statements) = series.of(|input| statement_in(input, Some(bracket)))(input)?;
+    Ok((rest, if bracket.text == "{" { StmtKind::Sequence(statements) } else { StmtKind::Parallel(statements) }))
 }
 
 /// From an `if` or an `elseif` on.
@@ -96,7 +106,7 @@ fn branch<'a>(keyword: &'static str) -> impl Fn(Input<'a>) -> Parsed<'a, Option<
     }
 }
 
-fn binding<'a>(input: Input<'a>, block: Option<&'static str>) -> Parsed<'a, StmtKind<'a>> {
+fn binding<'a>(input: Input<'a>, block: Option<&'a Token<'a>>) -> Parsed<'a, StmtKind<'a>> {
     let (input, (name, value)) = definition(input)?;
     let (rest, body) = match block {
         Some(bracket) if input.text() != "in" => {

@@ -15,6 +15,12 @@ pub fn continues_statement(word: &str) -> bool {
     is_connective(word) || matches!(word, "after" | "within" | "ifnone" | "until" | "with")
 }
 
+/// Whether a call of a rule of this name, with or without parentheses, can be told from any other statement.
+pub fn can_name_rule(word: &str, parentheses: bool) -> bool {
+    let takes_expression = matches!(word, "while" | "await" | "wait" | "assert");
+    !continues_statement(word) && (!STATEMENTS.contains(&word) || parentheses && !takes_expression)
+}
+
 pub const STATEMENTS: &[&str] =
     &["for", "choose", "while", "repeat", "loop", "await", "wait", "observe", "put", "get", "assert", "halt", "skip"];
 
