@@ -134,10 +134,10 @@ impl<'m> Search<'m> {
                     }
                     ExprKind::Var(var, args) => {
                         let writer = self.writers[*var];
-                        let only_sibling = |(written, branch): (&HashMap<_, _>, _)| matches!(written.get(var), Some(&Who::Actor(other)) if other != branch);
+                        let branches = siblings.and_then(|(written, own)| Some((*written.get(var)?, Who::Actor(own))));
                         self.model.vars[*var].external
                             || writer != Who::Nobody && writer.and(self.accessor(body, args)) == Who::Several
-                            || siblings.is_some_and(only_sibling)
+                            || branches.is_some_and(|(writer, own)| writer != Who::Several && writer != own)
                     }
                     _ => false,
                 };
