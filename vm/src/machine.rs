@@ -26,7 +26,7 @@ pub struct Machine {
 impl Machine {
     /// A machine that is ready for [`Program::initialise`], unless it is [`Self::exhausted`] already.
     pub fn new(program: &Program, seed: u64, run: u64, memory_limit_bytes: usize) -> Self {
-        let mut memory = Memory::new(program.statistics.end as usize, memory_limit_bytes);
+        let mut memory = Memory::new(program.state.end as usize, memory_limit_bytes);
         let nothing = Program::default();
         let program = if memory.exhausted() { &nothing } else { program };
         for (address, words) in &program.data {

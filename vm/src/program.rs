@@ -1,7 +1,7 @@
 //! A compiled model: its bytecode, and where in memory the things that a user asks about are.
 //!
-//! Memory is flat, and zero at first. The [`crate::header`] comes first, then constants, scratch words, state and
-//! statistics, and then the heap, which grows.
+//! Memory is flat, and zero at first. The [`crate::header`] comes first, then constants, scratch words, statistics
+//! and state, and then the heap, which grows.
 
 use crate::op::{Op, Reg};
 use crate::scale::{Remedy, Scale};
@@ -23,10 +23,8 @@ pub struct Program {
 
     /// Words to place in memory before `initialise`: each an address and what follows it.
     pub data: Vec<(u32, Vec<i64>)>,
-    /// With the heap and the scheduler, these words decide the future of a run.
+    /// With the heap and the scheduler, these words decide the future of a run. The heap starts at their end.
     pub state: Range<u32>,
-    /// These only describe its past. The heap starts at their end.
-    pub statistics: Range<u32>,
 
     pub scale: Scale,
     pub discrete: bool,

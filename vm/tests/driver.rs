@@ -12,8 +12,8 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 /// The one word of state, and the gauge of a place that always holds two tokens.
-const X: usize = header::WORDS as usize;
-const GAUGE: usize = X + 2;
+const GAUGE: usize = header::WORDS as usize;
+const X: usize = GAUGE + gauge::WORDS as usize;
 /// Of the agent `A(2)`.
 const RANK: i64 = (Group::Ready as i64) << 1 | 1;
 const UNIT: i64 = 1 << 24;
@@ -86,8 +86,7 @@ fn program(remedy: Option<Remedy>) -> Program {
         initialise: 0,
         run: 1,
         settle: 2,
-        state: X as u32..GAUGE as u32,
-        statistics: GAUGE as u32..GAUGE as u32 + gauge::WORDS,
+        state: X as u32..X as u32 + 2,
         scale: Scale { epsilon_bits: UNIT.ilog2(), ..Scale::default() },
         process_bits: 1,
         processes: vec![agent],

@@ -1,7 +1,35 @@
 //! Lowers a checked model to bytecode.
+//!
+//! Agents, transitions, inputs and invariants all become processes: functions that the stepping loop calls with the
+//! number of an instance. `values` lowers expressions, `machine` statements and `net` places and transitions.
 
-use crate::model::{Model, Policy};
+mod code;
+mod dispatch;
+mod facts;
+mod faults;
+mod layout;
+mod machine;
+mod net;
+mod process;
+mod scope;
+mod setup;
+mod statistics;
+mod uses;
+mod values;
+mod waiting;
+mod watch;
+
+use crate::ir::Body;
+use crate::model::{Model, Ndr, Policy};
+use crate::optimise;
+use code::Code;
+use facts::{Facts, Mark};
 use horolog_vm::{Diagnostic, Program, Scale};
+use layout::{Layout, MOST_WORDS};
+use process::Plan;
+use scope::{Routine, Scope};
+use std::collections::HashMap;
+use uses::Usage;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -14,6 +42,137 @@ pub struct Options {
     pub hooks: bool,
 }
 
-pub fn lower(_model: &Model, _options: &Options) -> Result<Program, Vec<Diagnostic>> {
-    Err(vec![Diagnostic::error("lowering is not written yet")])
+/// A chain of assignments passes `undef` on one link a pass. After this many passes, assume the worst.
+const PATIENT_PASSES: usize = 6;
+
+/// The state of one pass.
+struct Lowering<'m> {
+    model: &'m Model,
+    options: &'m Options,
+    usage: &'m Usage,
+    ndr: Ndr,
+    known: &'m Facts,
+    learnt: Facts,
+    layout: Layout,
+    plan: Plan,
+    program: Program,
+    bodies: Vec<Body>,
+    routines: HashMap<Routine, u32>,
+    /// Routines that something calls, and whose bodies are still to be lowered.
+    wanted: Vec<(Routine, u32)>,
+    /// The position in `Program::variables` of each attribute of a new token.
+    new_tokens: HashMap<layout::Key, u32>,
+    /// The operations in the finished bodies.
+    size: usize,
+    errors: Vec<Diagnostic>,
+    code: Code,
+    scope: Scope<'m>,
+}
+
+pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic>> {
+    let usage = Usage::of(model);
+    usage.check_sizes(model).map_err(|error| vec![error])?;
+    let mut known = Facts { scale: options.scale.clone(), ..Facts::default() };
+    let mut passes = 0;
+    loop {
+        let mut pass = Lowering::new(model, options, &usage, &known);
+        pass.lower_model();
+        if !pass.errors.is_empty() {
+            return Err(pass.errors);
+        }
+        if pass.learnt == known {
+            return pass.into_program();
+        }
+        known = pass.learnt;
+        passes += 1;
+        if passes >= PATIENT_PASSES {
+            known.marks.insert(Mark::AnythingMayBeUndef);
+        }
+        if !known.choose_resolution(model.resolution.as_ref()) {
+            let error = Diagnostic::error("the model's delays are too small to be held exactly");
+            return Err(vec![error.help("measure time in a smaller unit")]);
+        }
+    }
+}
+
+impl<'m> Lowering<'m> {
+    fn new(model: &'m Model, options: &'m Options, usage: &'m Usage, known: &'m Facts) -> Self {
+        let ndr = options.ndr.map_or(model.ndr, |policy| Ndr { choose: policy, delay: policy, order: policy });
+        let program = Program {
+            scale: known.scale.clone(),
+            discrete: model.discrete,
+            hooks: options.hooks,
+            random_order: ndr.order == Policy::Random,
+            enumerations: model.enumerations.clone(),
+            invariants: model.invariants.iter().map(|invariant| invariant.head.family.clone()).collect(),
+            ..Program::default()
+        };
+        Self {
+            model,
+            options,
+            usage,
+            ndr,
+            known,
+            learnt: Facts {
+                scale: known.scale.clone(),
+                marks: known.marks.clone(),
+                delays: known.delays,
+                ..Facts::default()
+            },
+            layout: Layout::new(&known.fields),
+            plan: Plan::default(),
+            program,
+            bodies: Vec::new(),
+            routines: HashMap::new(),
+            wanted: Vec::new(),
+            new_tokens: HashMap::new(),
+            size: 0,
+            errors: Vec::new(),
+            code: Code::default(),
+            scope: Scope::default(),
+        }
+    }
+
+    fn lower_model(&mut self) {
+        self.plan_processes();
+        self.declare_tables();
+        self.declare_variables();
+        self.declare_statistics();
+        self.program.initialise = self.routine(Routine::Initialise);
+        self.program.run = self.routine(Routine::Run);
+        self.program.settle = self.routine(Routine::Settle);
+        while let Some((routine, function)) = self.wanted.pop() {
+            self.bodies[function as usize] = self.lower_routine(routine);
+        }
+    }
+
+    fn into_program(self) -> Result<Program, Vec<Diagnostic>> {
+        let Self { mut program, layout, bodies, options, .. } = self;
+        let mut entries = [program.initialise, program.run, program.settle];
+        let mut end = layout.state.end;
+        let mut allocate = |words: u64| {
+            let start = end.min(MOST_WORDS) as u32;
+            end = end.saturating_add(words);
+            start
+        };
+        program.functions = optimise::finish(bodies, &mut entries, !options.unoptimised, &mut allocate);
+        if end >= MOST_WORDS {
+            let error = Diagnostic::error("the model's state would take more than the limit of 16 GiB");
+            return Err(vec![error.help("use smaller sorts, or `report` only the statistics that you need")]);
+        }
+        [program.initialise, program.run, program.settle] = entries;
+        program.state = layout.state.start as u32..end as u32;
+        Ok(program)
+    }
+
+    fn mark(&mut self, mark: Mark) {
+        self.learnt.marks.insert(mark);
+    }
+
+    fn reject(&mut self, error: Diagnostic) {
+        // Rules and functions are lowered once for each use.
+        if !self.errors.contains(&error) {
+            self.errors.push(error);
+        }
+    }
 }

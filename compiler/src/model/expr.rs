@@ -153,6 +153,7 @@ pub struct Binder {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a binder has few")]
 pub enum Domain {
     /// A finite type. A range with constant ends is one too.
     Sort(Type),

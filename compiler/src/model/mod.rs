@@ -153,6 +153,7 @@ pub struct Rule {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "it is never moved in bulk")]
 pub enum Actor {
     Agent(Agent),
     Transition(Box<Transition>),

@@ -42,7 +42,6 @@ pub fn program(bodies: &[Body], optimise: bool) -> Program {
         settle: entries[0],
         recursion: RECURSION,
         state: DATA..HEAP,
-        statistics: HEAP..HEAP,
         sites: vec![Site { span: Span::default(), reason: Reason::Halt }; SITES as usize],
         ..Program::default()
     };

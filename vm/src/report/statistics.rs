@@ -174,9 +174,15 @@ impl Remains {
 
     /// The mean of what a gauge integrates in the word `integral`, which has been at `level` since its last change.
     fn mean_over_time(&self, record: &[i64], integral: u32, level: i64) -> Option<f64> {
-        let unchanged = self.covered.end - self.clock_at(record, gauge::SINCE);
-        let area = float(record[integral as usize]) + level as f64 * unchanged as f64;
-        finite(area / (self.covered.end - self.covered.start) as f64)
+        let unchanged = self.lasting(self.covered.end - self.clock_at(record, gauge::SINCE));
+        let area = float(record[integral as usize]) + level as f64 * unchanged;
+        finite(area / self.lasting(self.covered.end - self.covered.start))
+    }
+
+    /// A length on the clock without its ε, which lasts no time.
+    fn lasting(&self, length: i128) -> f64 {
+        let bits = if self.program.discrete { 0 } else { self.program.scale.epsilon_bits };
+        (length.saturating_add((1 << bits) / 2) >> bits << bits) as f64
     }
 
     fn mean_duration(&self, record: &[i64]) -> Option<f64> {

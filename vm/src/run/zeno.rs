@@ -74,7 +74,7 @@ impl Watch {
     fn repeats(&mut self, program: &Program, machine: &Machine) -> bool {
         let words = machine.memory.words();
         let state = &words[program.state.start as usize..program.state.end as usize];
-        let heap = &words[program.statistics.end as usize..];
+        let heap = &words[program.state.end as usize..];
         if self
             .saved
             .as_mut()

@@ -10,7 +10,7 @@ pub const GIGABYTE: usize = 1 << 30;
 
 pub fn program(state_words: u32) -> Program {
     let end = STATE + state_words;
-    Program { state: STATE..end, statistics: end..end, ..Program::default() }
+    Program { state: STATE..end, ..Program::default() }
 }
 
 /// With families of processes, each a count and whether it cancels.

@@ -1,0 +1,242 @@
+//! Delays: those that a model states, those that it configures, and the choice of one between its bounds.
+
+use crate::lower::Lowering;
+use crate::lower::code::{Checked, Words};
+use crate::lower::faults::Fault;
+use crate::lower::layout::{Key, Region};
+use crate::lower::values::{Class, constant_float};
+use crate::model::{Delay, Expr, Operator, Policy};
+use horolog_vm::op::{Condition, Label, Reg};
+use horolog_vm::program::{FaultKind, Group};
+use horolog_vm::service::Service;
+use horolog_vm::{Span, header};
+
+/// The bounds of a delay, on the clock's scale.
+#[derive(Clone, Copy)]
+pub struct Interval {
+    lo: Words,
+    /// Of no account if `open`.
+    hi: Words,
+    /// 1 if the upper bound is `inf`.
+    open: Reg,
+    /// Whether the bounds can differ.
+    ranged: bool,
+    /// Whether anything has been added to a cost.
+    charged: bool,
+}
+
+/// A delay that has been chosen.
+#[derive(Clone, Copy)]
+pub struct Duration {
+    pub length: Words,
+    /// Not 0 unless the upper bound is, which makes it no delay at all.
+    pub takes_time: Reg,
+    /// 1 if it never ends. The length is then 0.
+    pub endless: Reg,
+}
+
+impl Interval {
+    fn registers(self) -> impl Iterator<Item = Reg> {
+        self.lo.registers().chain(self.hi.registers()).chain([self.open])
+    }
+}
+
+impl<'m> Lowering<'m> {
+    /// A number as a length of time.
+    pub fn length(&mut self, expr: &'m Expr) -> Words {
+        constant_float(expr).into_iter().for_each(|length| self.learnt.foresee_delay(length));
+        let value = self.operand(expr);
+        let value = self.steady(value, expr.span);
+        let value = self.not_negative(value, expr.span, "a delay");
+        let value = self.convert(value, expr, self.model.clock());
+        if value.class == Class::Exact { self.in_ticks(value, expr.span) } else { value.words }
+    }
+
+    fn interval(&mut self, delay: &'m Delay) -> Interval {
+        let (Delay::Exactly(least) | Delay::Between(least, _)) = delay;
+        let lo = self.length(least);
+        let exact = Interval { lo, hi: lo, open: self.code.constant(0), ranged: false, charged: true };
+        match delay {
+            Delay::Exactly(_) => exact,
+            Delay::Between(_, None) => Interval { open: self.code.constant(1), ranged: true, ..exact },
+            Delay::Between(_, Some(most)) => {
+                let (hi, clock) = (self.length(most), self.model.clock());
+                let reversed = self.code.compare_words(hi, Condition::Lt, lo);
+                let fault = Fault::quoting(FaultKind::Range, most.span).text(" is ").value(clock, hi);
+                self.fail_if(
+                    reversed,
+                    Condition::Ne,
+                    0,
+                    fault.text(", which is below the delay's lower bound ").value(clock, lo),
+                );
+                Interval { hi, ranged: true, ..exact }
+            }
+        }
+    }
+
+    pub fn duration(&mut self, delay: &'m Delay) -> Duration {
+        let interval = self.interval(delay);
+        self.choose_delay(interval, delay_span(delay))
+    }
+
+    fn choose_delay(&mut self, interval: Interval, span: Span) -> Duration {
+        let Interval { lo, hi, open, ranged, .. } = interval;
+        let (positive, zero) = (self.code.nonzero(hi), self.code.constant(0));
+        let takes_time = self.code.or(positive, open);
+        if !ranged {
+            return Duration { length: lo, takes_time, endless: zero };
+        }
+        let (length, endless) = match self.ndr.delay {
+            Policy::First | Policy::Min => (lo, zero),
+            Policy::Last | Policy::Max => (hi, open),
+            Policy::Random => (self.random_delay(interval, span), zero),
+        };
+        let (length, endless) =
+            if self.options.hooks { self.offer_delay(interval, length, endless) } else { (length, endless) };
+        let nothing = self.code.number(0, length.is_wide());
+        Duration { length: self.code.select_words(endless, nothing, length), takes_time, endless }
+    }
+
+    fn random_delay(&mut self, Interval { lo, hi, open, .. }: Interval, span: Span) -> Words {
+        let (nothing, width) = (self.code.number(0, lo.is_wide()), self.code.operate_words(Checked::Sub, hi, lo, None));
+        let extra = self.code.variables_from(nothing);
+        self.when(open, |this| {
+            let (scale, unit) =
+                (this.known.delays.map_or(1.0, |(_, longest)| longest), this.draw(Service::Exponential, None));
+            let sample = this.code.float_mul(unit, scale);
+            let sample = if this.model.discrete {
+                let (sample, overflow) = (this.code.float_add(sample, 0.5), this.too_late(span));
+                this.code.float_to_words(sample, false, overflow)
+            } else {
+                this.round_foreseen(sample, span)
+            };
+            this.code.assign_words(extra, sample);
+        });
+        let wide_apart = self.code.nonzero(width);
+        let bounded = self.code.select(open, 0, wide_apart);
+        self.when(bounded, |this| {
+            let sample = if this.model.discrete {
+                this.draw(Service::UpTo, Some(width.low)).into()
+            } else {
+                let size = this.time(width);
+                let (size, unit) = (this.in_float(size).low(), this.draw(Service::Uniform, None));
+                match this.code.known_float(size) {
+                    Some(size) => this.learnt.foresee_delay(size),
+                    None => this.watch_size(size, span),
+                }
+                let sample = this.code.float_mul(unit, size);
+                let sample = this.round_foreseen(sample, span);
+                this.code.min_words(sample, width)
+            };
+            this.code.assign_words(extra, sample);
+        });
+        self.later_by(lo, extra, span)
+    }
+
+    fn offer_delay(&mut self, Interval { lo, hi, open, .. }: Interval, length: Words, endless: Reg) -> (Words, Reg) {
+        let infinite = self.code.number(-1, lo.is_wide());
+        let offered =
+            [lo, self.code.select_words(open, infinite, hi), self.code.select_words(endless, infinite, length)];
+        for (number, address) in offered.into_iter().zip((header::DETAILS..).step_by(2)) {
+            let ([low, high], to) = (self.code.pair(number), self.code.fixed(address));
+            self.code.store_words(to, Words { low, high: Some(high) });
+        }
+        let low = self.code.service(Service::ChooseDelay, &[]);
+        let chosen = self.code.wide_result(low, lo.is_wide());
+        (chosen, self.code.is_negative(chosen))
+    }
+
+    /// The sum of two times.
+    pub fn later_by(&mut self, time: Words, length: Words, span: Span) -> Words {
+        let overflow = self.too_late(span);
+        let sum = self.code.operate_words(Checked::Add, time, length, Some(overflow));
+        if self.model.discrete { sum } else { self.check_epsilon(sum, span) }
+    }
+
+    /// When a delay that starts now ends: at the greatest time, if it is endless.
+    pub fn end_of(&mut self, duration: Duration, span: Span) -> Words {
+        let (clock, never) = (self.clock(), self.never());
+        let end = self.later_by(clock, duration.length, span);
+        self.code.select_words(duration.endless, never, end)
+    }
+
+    pub fn no_cost(&mut self) -> Interval {
+        let zero = self.code.number(0, self.wide_clock());
+        let [lo, hi] = [zero; 2].map(|zero| self.code.variables_from(zero));
+        Interval { lo, hi, open: self.code.variable_from(0), ranged: false, charged: false }
+    }
+
+    /// Adds to the cost of the expression at hand, if it is charged.
+    pub fn charge(&mut self, delay: Option<&'m Delay>) {
+        let (Some(delay), Some(total)) = (delay, self.scope.cost) else { return };
+        let cost = self.uncharged(|this| this.interval(delay));
+        for (sum, part) in [(total.lo, cost.lo), (total.hi, cost.hi)] {
+            let new = self.later_by(sum, part, delay_span(delay));
+            self.code.assign_words(sum, new);
+        }
+        let open = self.code.or(total.open, cost.open);
+        self.code.assign(total.open, open);
+        self.scope.cost = Some(Interval { ranged: total.ranged || cost.ranged, charged: true, ..total });
+    }
+
+    pub fn charge_operator(&mut self, operator: Operator) {
+        self.charge(
+            self.model.costs.operators.iter().find(|(charged, _)| *charged == operator).map(|(_, delay)| delay),
+        );
+    }
+
+    /// Leaves the cost so far in memory, for a function that is called or returned to.
+    pub fn hand_over_cost(&mut self) {
+        if let Some(cost) = self.scope.cost {
+            let area = self.global(Key::Cost, Region::Scratch, cost.registers().count() as u32);
+            cost.registers().zip(0..).for_each(|(word, at)| self.code.store(area.plus(at), word));
+        }
+    }
+
+    pub fn take_over_cost(&mut self) {
+        if let Some(cost) = self.scope.cost {
+            let area = self.global(Key::Cost, Region::Scratch, cost.registers().count() as u32);
+            for (variable, at) in cost.registers().zip(0..) {
+                let word = self.code.load(area.plus(at));
+                self.code.assign(variable, word);
+            }
+            self.scope.cost = Some(Interval { ranged: true, charged: true, ..cost });
+        }
+    }
+
+    pub fn is_charged(&self) -> bool {
+        self.usage.costs && !self.scope.free
+    }
+
+    /// Evaluates something, and chooses the delay that it costs, if it can cost any.
+    pub fn costing<T>(&mut self, span: Span, evaluate: impl FnOnce(&mut Self) -> T) -> (T, Option<Duration>) {
+        self.scope.cost = self.is_charged().then(|| self.no_cost());
+        let result = evaluate(self);
+        let cost = self.scope.cost.take().filter(|cost| cost.charged);
+        (result, cost.map(|cost| self.choose_delay(cost, span)))
+    }
+
+    /// Evaluates something, and lets its cost pass.
+    pub fn paying<T>(&mut self, span: Span, evaluate: impl FnOnce(&mut Self) -> T) -> T {
+        let (result, cost) = self.costing(span, evaluate);
+        cost.into_iter().for_each(|cost| self.pause(cost, Group::Ready, span));
+        result
+    }
+
+    /// Evaluates a condition, lets its cost and `extra` pass, and goes to `target` if it came out as `wanted`.
+    pub fn branch_paying(&mut self, condition: &'m Expr, extra: Option<&'m Delay>, wanted: bool, target: Label) {
+        if !self.is_charged() {
+            return self.branch_on(condition, wanted, target);
+        }
+        let truth = self.paying(condition.span, |this| {
+            this.charge(extra);
+            this.operand(condition).low()
+        });
+        self.code.branch(truth, Condition::Eq, i64::from(wanted), target);
+    }
+}
+
+pub fn delay_span(delay: &Delay) -> Span {
+    let (Delay::Exactly(expr) | Delay::Between(expr, _)) = delay;
+    expr.span
+}

@@ -1,0 +1,272 @@
+//! Connects each write to what waits on it.
+//!
+//! Where the reader follows from the location, as when agent `i` reads `f(i + 1)`, the write works out who that is.
+//! Other readers subscribe to each location as they read it.
+
+use super::Lowering;
+use super::code::Address;
+use super::facts::Mark;
+use super::layout::{Key, ProcessPart, Region};
+use super::scope::Routine;
+use crate::model::{PlaceId, VarId};
+use horolog_vm::Type;
+use horolog_vm::op::{Condition, Reg};
+use horolog_vm::service::Service;
+use std::collections::{BTreeMap, BTreeSet};
+
+/// A write looks at no more families of readers than this.
+const MOST_DIRECT_READERS: usize = 8;
+
+/// Something that can change, for each instance of a family.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Channel {
+    Var(VarId),
+    Place(PlaceId, Change),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Change {
+    /// A token came.
+    Arrival,
+    /// A token left.
+    Vacancy,
+    /// A token came, left or was claimed, or room was.
+    Any,
+}
+
+#[derive(Clone, Copy)]
+pub enum Reader {
+    /// Waits at this point, if what it reads does not let it go on.
+    Process { process: usize, point: i64 },
+    /// A function that such a process has called, with its rank and the address of its subscriptions.
+    Callee { rank: Reg, subscriptions: Reg },
+    /// Must be brought up to date before the change.
+    Average(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Party {
+    Process(usize),
+    Average(usize),
+}
+
+/// How an index of the location follows from the reader's own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+enum Pattern {
+    Any,
+    Constant(i64),
+    Own { index: usize, offset: i64 },
+}
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Readers {
+    /// With the points at which they wait.
+    direct: BTreeMap<(Party, Vec<Pattern>), BTreeSet<i64>>,
+    subscribers: bool,
+}
+
+/// One instance of a channel.
+#[derive(Clone)]
+pub struct Spot {
+    /// `None` for a sparse location.
+    pub instance: Option<Reg>,
+    /// The words of its indices, if they are at hand.
+    pub args: Option<Vec<Reg>>,
+}
+
+impl<'m> Lowering<'m> {
+    fn channel_indices(&self, channel: Channel) -> &'m [Type] {
+        match channel {
+            Channel::Var(var) => &self.model.vars[var].head.family.indices,
+            Channel::Place(place, _) => &self.model.places[place].head.family.indices,
+        }
+    }
+
+    /// Notes that the scope's reader, if there is one, depends on this spot.
+    pub fn watch(&mut self, channel: Channel, spot: &Spot) {
+        let Some(reader) = self.scope.reader else { return };
+        let count = spot.args.as_ref().map_or(self.channel_indices(channel).len(), Vec::len);
+        let patterns: Vec<_> = (0..count).map(|at| self.pattern(spot.args.as_ref().map(|args| args[at]))).collect();
+        let (party, point) = match reader {
+            Reader::Average(average) => (Party::Average(average), 0),
+            Reader::Process { process, point } if self.is_direct(channel, &patterns) => {
+                (Party::Process(process), point)
+            }
+            Reader::Process { process, .. } => {
+                let (rank, subscriptions) = self.subscriber(process);
+                return self.subscribe(channel, spot, rank, subscriptions);
+            }
+            Reader::Callee { rank, subscriptions } => return self.subscribe(channel, spot, rank, subscriptions),
+        };
+        let direct = &mut self.learnt.readers.entry(channel).or_default().direct;
+        direct.entry((party, patterns)).or_default().insert(point);
+        if direct.len() > MOST_DIRECT_READERS {
+            self.mark(Mark::Crowded(channel));
+        }
+    }
+
+    fn pattern(&self, arg: Option<Reg>) -> Pattern {
+        let Some(arg) = arg else { return Pattern::Any };
+        let (origin, offset) = self.code.origin(arg);
+        let own = self.scope.own.iter().flat_map(|own| &own.indices).position(|index| *index == origin);
+        match (self.code.known(arg), own) {
+            (Some(constant), _) => Pattern::Constant(constant),
+            (_, Some(index)) => Pattern::Own { index, offset },
+            _ => Pattern::Any,
+        }
+    }
+
+    fn is_direct(&self, channel: Channel, patterns: &[Pattern]) -> bool {
+        let types = self.scope.own.as_ref().map_or(&[][..], |own| &own.types);
+        // Under a quantifier an index takes all its values, so reading any is no loss of precision.
+        let precise = self.scope.quantifiers > 0 || !patterns.contains(&Pattern::Any);
+        precise && determines(patterns, types) && !self.known.has(Mark::Crowded(channel))
+    }
+
+    /// The rank that wakes the function's own instance, and the address of its chain of subscriptions.
+    pub fn subscriber(&mut self, process: usize) -> (Reg, Reg) {
+        let instance = self.own_instance();
+        let subscriptions = self.process_word(process, ProcessPart::Subscriptions, instance);
+        (self.own_rank(self.plan.processes[process].group), self.code.pointer(subscriptions))
+    }
+
+    fn subscribe(&mut self, channel: Channel, spot: &Spot, rank: Reg, subscriptions: Reg) {
+        self.learnt.readers.entry(channel).or_default().subscribers = true;
+        let list = self.subscribers(channel, spot);
+        let list = self.code.pointer(list);
+        self.code.service(Service::Subscribe, &[list, subscriptions, rank]);
+    }
+
+    pub fn unsubscribe(&mut self, process: usize) {
+        if let Some(field) = self.field_if_used(&Key::Process(process, ProcessPart::Subscriptions)) {
+            let instance = self.own_instance();
+            self.serve_list(Service::Unsubscribe, |this| this.address(field, instance));
+        }
+    }
+
+    fn serve_list(&mut self, service: Service, list: impl FnOnce(&mut Self) -> Address) {
+        let list = list(self);
+        let first = self.code.load(list);
+        self.when(first, |this| {
+            let list = this.code.pointer(list);
+            this.code.service(service, &[list]);
+        });
+    }
+
+    /// Sparse locations share lists by a hash of their indices. Waking a reader for nothing does no harm.
+    fn subscribers(&mut self, channel: Channel, spot: &Spot) -> Address {
+        let buckets = (2 * self.plan.instances).next_power_of_two().max(256) as i64;
+        let (indices, instance) = match spot.instance {
+            Some(instance) => (self.channel_indices(channel).to_vec(), instance),
+            None => {
+                let mut hash = self.code.constant(0);
+                for &word in spot.args.iter().flatten() {
+                    let mixed = self.code.xor(hash, word);
+                    hash = self.code.mul(mixed, 0x2545_f491_4f6c_dd1d);
+                }
+                let top = self.code.shift_right(hash, 32);
+                (vec![Type::Range { lo: 0, hi: buckets - 1 }], self.code.and(top, buckets - 1))
+            }
+        };
+        let field = self.field(Key::Subscribers(channel), Region::State, &indices, 1);
+        self.address(field, instance)
+    }
+
+    /// Whether a change must wake anything.
+    pub fn is_watched(&self, channel: Channel) -> bool {
+        let wakes = |readers: &Readers| {
+            readers.subscribers || readers.direct.keys().any(|key| matches!(key.0, Party::Process(_)))
+        };
+        self.known.readers.get(&channel).is_some_and(wakes)
+    }
+
+    /// Goes before a change: averages take in the value that is ending.
+    pub fn announce(&mut self, channel: Channel, spot: &Spot) {
+        let known = self.known;
+        for (party, patterns) in known.readers.get(&channel).into_iter().flat_map(|readers| readers.direct.keys()) {
+            if let Party::Average(average) = *party {
+                let types = &self.model.averages[average].head.family.indices;
+                self.each_reader(channel, spot, patterns, types, |this, instance| {
+                    this.call_routine(Routine::Integrate(average), &[instance]);
+                });
+            }
+        }
+    }
+
+    /// Goes after a change: wakes the processes that wait on it.
+    pub fn notify(&mut self, channel: Channel, spot: &Spot) {
+        let Some(readers) = self.known.readers.get(&channel) else { return };
+        for ((party, patterns), points) in &readers.direct {
+            let Party::Process(process) = *party else { continue };
+            let types = self.plan.processes[process].indices.clone();
+            self.each_reader(channel, spot, patterns, &types, |this, instance| {
+                let (waiting, done) = (this.code.label(), this.code.label());
+                let point = this.process_word(process, ProcessPart::Point, instance);
+                let point = this.code.load(point);
+                points.iter().for_each(|&awaits| this.code.branch(point, Condition::Eq, awaits, waiting));
+                this.code.jump(done);
+                this.code.place(waiting);
+                if matches!(channel, Channel::Place(_, Change::Arrival)) {
+                    this.rouse(process, instance);
+                } else {
+                    this.wake(process, instance);
+                }
+                this.code.place(done);
+            });
+        }
+        if readers.subscribers {
+            self.serve_list(Service::Notify, |this| this.subscribers(channel, spot));
+        }
+    }
+
+    /// Runs `body` for each instance over `types` that reads the spot by these patterns.
+    fn each_reader(
+        &mut self,
+        channel: Channel,
+        spot: &Spot,
+        patterns: &[Pattern],
+        types: &[Type],
+        body: impl FnOnce(&mut Self, Reg),
+    ) {
+        let indices = self.channel_indices(channel);
+        let same = |(at, pattern): (usize, &Pattern)| *pattern == Pattern::Own { index: at, offset: 0 };
+        if let Some(instance) = spot.instance.filter(|_| indices == types && patterns.iter().enumerate().all(same)) {
+            return body(self, instance);
+        }
+        let args = spot.args.clone().or_else(|| Some(self.indices_of(indices, spot.instance?))).unwrap_or_default();
+        let done = self.code.label();
+        let mut own: Vec<Option<Reg>> = vec![None; types.len()];
+        for (pattern, &arg) in patterns.iter().zip(&args) {
+            match *pattern {
+                Pattern::Any => {}
+                Pattern::Constant(constant) => self.code.branch(arg, Condition::Ne, constant, done),
+                Pattern::Own { index, offset } => {
+                    let (lo, hi) = types[index].bounds().unwrap_or_default();
+                    let value = self.code.sub(arg, offset);
+                    self.code.branch(value, Condition::Lt, lo, done);
+                    self.code.branch(hi, Condition::Lt, value, done);
+                    if let Some(earlier) = own[index].replace(self.code.variable_within(value, (lo, hi))) {
+                        self.code.branch(value, Condition::Ne, earlier, done);
+                    }
+                }
+            }
+        }
+        if determines(patterns, types) {
+            let only = |code: &mut super::Code, ty: &Type| code.constant(ty.bounds().unwrap_or_default().0);
+            let own: Vec<_> =
+                own.iter().zip(types).map(|(known, ty)| known.unwrap_or_else(|| only(&mut self.code, ty))).collect();
+            let instance = self.instance_of(types, &own);
+            body(self, instance);
+        } else {
+            self.count(0, super::layout::instances(types) as i64 - 1, body);
+        }
+        self.code.place(done);
+    }
+}
+
+/// Whether at most one instance over `types` reads each location.
+fn determines(patterns: &[Pattern], types: &[Type]) -> bool {
+    let names =
+        |at: usize| patterns.iter().any(|pattern| matches!(pattern, Pattern::Own { index, .. } if *index == at));
+    types.iter().enumerate().all(|(at, ty)| ty.size() == Some(1) || names(at))
+}
