@@ -11,7 +11,7 @@ use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::{SparseTable, Storage, Variable};
 use horolog_vm::service::{Event, Service};
 use horolog_vm::types::Family;
-use horolog_vm::{Diagnostic, Span, Type, header};
+use horolog_vm::{Diagnostic, Span, header};
 
 /// A function with more locations than this is sparse if its initial value allows.
 const MOST_DENSE_LOCATIONS: u64 = 1 << 26;
