@@ -1,7 +1,7 @@
 //! A transition with one server: it is idle, then active, then perhaps blocked.
 
 use super::slots::Side;
-use super::{ACTIVE, BLOCKED, WAITING};
+use super::{ACTIVE, AWAKE, BLOCKED, WAITING};
 use crate::ir::Body;
 use crate::lower::Lowering;
 use crate::lower::code::{Address, Words};
@@ -45,6 +45,7 @@ impl Lowering<'_> {
                 this.rouse(process, instance);
                 this.code.jump(done);
             } else {
+                this.set_point(process, AWAKE);
                 this.count_step(done);
             }
 
