@@ -61,6 +61,11 @@ impl Machine {
         self.scheduler.set_now(&mut self.memory, time);
     }
 
+    /// The rank of the agent or transition that spent the last of the budget.
+    pub fn last_to_spend(&self) -> i64 {
+        self.scheduler.last_to_spend
+    }
+
     /// `Next` never moves the clock past the horizon. Timers at the horizon itself do run.
     pub fn set_horizon(&mut self, time: i128) {
         self.scheduler.set_horizon(time);

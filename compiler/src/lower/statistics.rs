@@ -109,7 +109,7 @@ impl<'m> Lowering<'m> {
             this.code.place(piece);
             this.code.branch_words(now, Condition::Le, from, done);
             this.scope.reader = Some(Reader::Average(id));
-            let (solving, value) = this.solve_at(from, |this| this.operand(expr));
+            let (solving, value) = this.solve_at(from, None, |this| this.operand(expr));
             let to = this.code.min_words(solving.next, now);
             let length = this.code.operate_words(Checked::Sub, to, from, None);
             let length = this.lasting(length);

@@ -19,6 +19,8 @@ pub struct Solving {
     pub tried: Words,
     /// A variable: the earliest later instant at which a comparison changes, or the greatest number if none does.
     pub next: Words,
+    /// Where the guard goes if it is false. A comparison that passes on from there cannot make it true by changing.
+    pub fails: Option<Label>,
     /// How many comparisons have been solved, and the last, if it changes just when it said that it would.
     comparisons: u32,
     reliable: Option<Span>,
@@ -55,7 +57,7 @@ impl Lowering<'_> {
                 self.scope.escape = Some(Escape::InFuture { tried, present, label: blocked });
             }
             self.code.place(again);
-            let (solving, result) = self.solve_at(tried, |this| this.uncharged(|this| test(this, fails)));
+            let (solving, result) = self.solve_at(tried, Some(fails), |this| this.uncharged(|this| test(this, fails)));
             self.code.jump(holds);
 
             self.code.place(fails);
@@ -79,9 +81,14 @@ impl Lowering<'_> {
     }
 
     /// Lowers `body` with `CT` as `tried`, and finds how long its comparisons stay as they are.
-    pub fn solve_at<T>(&mut self, tried: Words, body: impl FnOnce(&mut Self) -> T) -> (Solving, T) {
+    pub fn solve_at<T>(
+        &mut self,
+        tried: Words,
+        fails: Option<Label>,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> (Solving, T) {
         let never = self.never();
-        let solving = Solving { tried, next: self.code.variables_from(never), comparisons: 0, reliable: None };
+        let solving = Solving { tried, next: self.code.variables_from(never), fails, comparisons: 0, reliable: None };
         let outer = self.scope.solving.replace(solving);
         let result = self.with(|scope| &mut scope.clock, Some(tried), body);
         (std::mem::replace(&mut self.scope.solving, outer).unwrap_or(solving), result)
@@ -111,55 +118,49 @@ impl Lowering<'_> {
         }
     }
 
-    /// Notes when `difference ⋈ 0` next changes, where `⋈` is `Eq`, `Lt` or `Le`.
-    pub fn solve(&mut self, difference: Val, condition: Condition, span: Span) {
+    /// Notes when `difference ⋈ 0` next changes, where `⋈` is `Eq`, `Lt` or `Le`. It may be known whether it `holds`.
+    pub fn solve(&mut self, difference: Val, condition: Condition, holds: Option<bool>, span: Span) {
         let (Some(slope), Some(solving)) = (difference.slope, self.scope.solving.as_mut()) else { return };
         solving.comparisons += 1;
         solving.reliable = Some(span).filter(|_| difference.class != Class::Float && condition != Condition::Eq);
         let solving = *solving;
         let (value, done) = (difference.words, self.code.label());
-        let (rising, falling) =
-            (self.sign_is(slope, difference.class, false), self.sign_is(slope, difference.class, true));
-        // `past` says that the answer changes just after the difference is 0, and not when it is.
-        let approach = |this: &mut Self, moving: Reg, condition: Condition, negative: bool, past: bool| {
-            this.when(moving, |this| {
-                let zero = this.code.number(0, value.is_wide());
-                let (a, b) = if negative { (value, zero) } else { (zero, value) };
-                let approaching = this.compare_in(difference.class, a, condition, b);
+        // Each way to change: whether the comparison holds before it, whether the difference is rising, how that then
+        // stands to 0, and whether the change comes just after it is 0 rather than when it is.
+        let ways: &[_] = match condition {
+            Condition::Le => &[(true, true, Condition::Le, true), (false, false, Condition::Lt, false)],
+            Condition::Lt => &[(true, true, Condition::Lt, false), (false, false, Condition::Le, true)],
+            _ => &[
+                (false, true, Condition::Lt, false),
+                (false, false, Condition::Lt, false),
+                (true, true, Condition::Eq, true),
+                (true, false, Condition::Eq, true),
+            ],
+        };
+        for &(_, rising, stands, past) in ways.iter().filter(|(before, ..)| holds.is_none_or(|holds| holds == *before))
+        {
+            let moving = self.beside_zero(slope, difference.class, Condition::Lt, !rising);
+            self.when(moving, |this| {
+                let approaching = this.beside_zero(value, difference.class, stands, rising);
                 this.when(approaching, |this| {
                     let instant = match difference.class {
                         Class::Float => this.float_crossing(solving.tried, value.low, slope.low, span, done),
-                        _ => this.exact_crossing(solving.tried, value, slope, negative, past, span, done),
+                        _ => this.exact_crossing(solving.tried, value, slope, rising, past, span, done),
                     };
                     let next = this.code.min_words(solving.next, instant);
                     this.code.assign_words(solving.next, next);
                     this.code.jump(done);
                 });
             });
-        };
-        match condition {
-            Condition::Le => {
-                approach(self, rising, Condition::Le, true, true);
-                approach(self, falling, Condition::Lt, false, false);
-            }
-            Condition::Lt => {
-                approach(self, rising, Condition::Lt, true, false);
-                approach(self, falling, Condition::Le, false, true);
-            }
-            _ => {
-                for (moving, negative) in [(rising, true), (falling, false)] {
-                    approach(self, moving, Condition::Lt, negative, false);
-                    approach(self, moving, Condition::Eq, negative, true);
-                }
-            }
         }
         self.code.place(done);
     }
 
-    fn sign_is(&mut self, value: Words, class: Class, negative: bool) -> Reg {
+    /// Whether `value ⋈ 0` if `below`, and else whether `0 ⋈ value`.
+    fn beside_zero(&mut self, value: Words, class: Class, condition: Condition, below: bool) -> Reg {
         let zero = self.code.number(0, value.is_wide());
-        let (a, b) = if negative { (value, zero) } else { (zero, value) };
-        self.compare_in(class, a, Condition::Lt, b)
+        let (a, b) = if below { (value, zero) } else { (zero, value) };
+        self.compare_in(class, a, condition, b)
     }
 
     /// When a value reaches 0, or is first past it. Of it and its slope, the one that `negative` names is not positive.

@@ -200,6 +200,10 @@ impl<'m> Lowering<'m> {
             let Party::Process(process) = *party else { continue };
             let types = self.plan.processes[process].indices.clone();
             self.each_reader(channel, spot, patterns, &types, |this, instance| {
+                // What is running is not waiting.
+                if this.scope.process == Some(process) && instance == this.own_instance() {
+                    return;
+                }
                 let (waiting, done) = (this.code.label(), this.code.label());
                 let point = this.process_word(process, ProcessPart::Point, instance);
                 let point = this.code.load(point);

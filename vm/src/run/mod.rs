@@ -16,7 +16,6 @@ use crate::report::remains::Remains;
 use crate::report::value::Decoder;
 use crate::report::{End, Exact, ModelText, Report};
 use crate::scale::Remedy;
-use crate::service::NO_STEP;
 use crate::{Machine, Program, Scale, header};
 use explain::{Ending, Scene};
 use limits::Deadlines;
@@ -215,15 +214,8 @@ impl Driver<'_> {
     fn explain_zeno(&mut self, zeno: Zeno) -> Result<Ending, Cut> {
         let mut ranks = Vec::new();
         while ranks.len() < ZENO_SAMPLE {
-            // The rank is taken and put back, since after its step `CURRENT` may be an invariant that watched it.
-            self.run.machine.memory[header::BUDGET as usize] = 1;
-            let rank = self.run.machine.next();
-            if rank == NO_STEP {
-                break;
-            }
-            self.run.machine.wake(rank);
-            ranks.push(rank);
             self.spend(1)?;
+            ranks.push(self.run.machine.last_to_spend());
         }
         Ok(self.scene(None).zeno(zeno, &ranks))
     }

@@ -41,6 +41,8 @@ pub(crate) struct Scheduler {
     first_step: i64,
     random_order: bool,
     order_stream: i64,
+    /// The rank that spent the last of a budget. By the pause, `CURRENT` may be an invariant that watched its step.
+    pub last_to_spend: i64,
 }
 
 #[repr(u8)]
@@ -84,6 +86,7 @@ impl Scheduler {
             first_step: (Group::Write as i64) << program.process_bits,
             random_order: program.random_order,
             order_stream: mix(memory[SEED as usize], ORDER_STREAM),
+            last_to_spend: 0,
         }
     }
 
@@ -114,7 +117,11 @@ impl Scheduler {
 
     #[inline(never)]
     fn next_in_general(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
-        let paused = memory[BUDGET as usize] <= 0 && self.ready.least() >= self.first_step;
+        let spent = memory[BUDGET as usize] <= 0;
+        if spent && memory[CURRENT as usize] >= self.first_step {
+            self.last_to_spend = memory[CURRENT as usize];
+        }
+        let paused = spent && self.ready.least() >= self.first_step;
         if paused || !(self.has_ready() || self.advance(memory)) {
             return NO_STEP;
         }

@@ -75,8 +75,12 @@ impl Lowering<'_> {
             let area = this.firing_area();
             this.become_active(area);
             // With a TAU of 0 the firing ends when it would have started.
-            let (delayed, ready) = (this.own_rank(Group::Write), this.own_rank(Group::Ready));
-            let rank = this.code.select(duration.takes_time, delayed, ready);
+            let instant = this.cold(|this| {
+                this.wake(process, instance);
+                this.code.leave(0);
+            });
+            this.code.branch(duration.takes_time, Condition::Eq, 0, instant);
+            let rank = this.own_rank(Group::Write);
             this.unless(duration.endless, Condition::Ne, 0, |this| this.schedule(rank, end));
         })
     }

@@ -55,6 +55,8 @@ impl Lowering<'_> {
             || self.server_limit(actor).is_some_and(|limit| self.usage.expr(limit).clock);
         let wanted = self.code.variable();
         let enabled = |this: &mut Self, fails| {
+            // It must also learn when it will stop being enabled.
+            this.scope.solving.iter_mut().for_each(|solving| solving.fails = None);
             this.enable(with_outputs, fails);
             let degree = this.enabling_degree(actor);
             this.code.branch(degree, Condition::Eq, 0, fails);

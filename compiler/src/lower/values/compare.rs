@@ -144,9 +144,21 @@ impl<'m> Lowering<'m> {
             (Class::Float, _) | (_, Class::Float) => (self.in_float(a), self.in_float(b)),
             _ => self.commensurate(a, b, span),
         };
+        let solve = |this: &mut Self, holds| {
+            let difference = this.arithmetic(Arithmetic::Sub, a, b, span, span);
+            this.solve(difference, condition, holds, span);
+        };
+        let mut taken = target;
         if a.slope.or(b.slope).is_some() {
-            let difference = self.arithmetic(Arithmetic::Sub, a, b, span, span);
-            self.solve(difference, condition, span);
+            if self.scope.solving.is_some_and(|solving| solving.fails == Some(target)) {
+                taken = self.code.label();
+                let back = self.code.divert(Some(taken));
+                solve(self, Some(wanted));
+                self.code.jump(target);
+                self.code.divert(back);
+            } else {
+                solve(self, None);
+            }
         }
         let (x, condition, y) = match (condition, wanted) {
             (_, true) => (a.words, condition, b.words),
@@ -154,7 +166,7 @@ impl<'m> Lowering<'m> {
             (Condition::Le, _) => (b.words, Condition::Lt, a.words),
             _ => (a.words, Condition::Ne, b.words),
         };
-        self.code.branch_words(x, in_class(a.class, condition), y, target);
+        self.code.branch_words(x, in_class(a.class, condition), y, taken);
     }
 
     pub fn compare_in(&mut self, class: Class, a: Words, condition: Condition, b: Words) -> Reg {

@@ -21,6 +21,8 @@ const PENALTY: i64 = 10;
 const MOST_CREDIT: i64 = 100;
 /// Refinement stops this far below the foreseen resolution, since a distribution may have no least scale.
 const FINEST_REFINEMENT: f64 = 1e-24;
+/// Adding this to a much smaller `Float` leaves the nearest integer in the low bits, sooner than a conversion would.
+const ROUNDER: f64 = (3u64 << 51) as f64;
 
 impl<'m> Lowering<'m> {
     pub fn conversion(&mut self, from: &'m Expr, to: Type, span: Span) -> Val {
@@ -195,16 +197,26 @@ impl<'m> Lowering<'m> {
     pub fn round_foreseen(&mut self, float: Reg, span: Span) -> Words {
         let (resolution, not_negative) = (self.resolution(span), self.code.bounds(float).0 >= 0);
         let steps = self.code.float_mul(float, (1.0 / self.known.resolution().0).max(f64::MIN_POSITIVE));
-        let mut steps = self.code.float_add(steps, 0.5);
-        if !not_negative {
-            steps = self.code.float_floor(steps);
+        let (whole, rounded) = (self.code.variables(self.known.scale.wide), self.code.label());
+        let large = self.cold(|this| {
+            let (steps, overflow) = (this.code.float_add(steps, 0.5), this.too_large(span));
+            let steps = this.code.float_floor(steps);
+            let steps = this.code.float_to_words(steps, whole.is_wide(), overflow);
+            this.code.assign_words(whole, steps);
+            this.code.jump(rounded);
+        });
+        let size = if not_negative { steps } else { self.code.float_abs(steps) };
+        // As integers, the bits of a NaN are above those of any number.
+        self.code.branch(ROUNDER / 4.0, Condition::Lt, size, large);
+        let shifted = self.code.float_add(steps, ROUNDER);
+        let small = self.code.sub(shifted, ROUNDER);
+        let small = self.code.extend(small, whole.is_wide());
+        self.code.assign_words(whole, small);
+        self.code.place(rounded);
+        if not_negative {
+            self.code.bound(whole.top(), NOT_NEGATIVE);
         }
-        let overflow = self.too_large(span);
-        let mut steps = self.code.float_to_words(steps, self.known.scale.wide, overflow);
-        if not_negative && !steps.is_wide() {
-            steps = self.code.narrowed(steps.low, NOT_NEGATIVE).into();
-        }
-        self.operate_exactly(Checked::Mul, steps, resolution, span)
+        self.operate_exactly(Checked::Mul, whole, resolution, span)
     }
 
     /// Asks for a finer resolution if the values that come this way prove small.
