@@ -20,6 +20,10 @@ pub struct Attendant<'a> {
     start: Instant,
     next_progress: Duration,
     owes_warning: bool,
+    /// Whether `--steps` is the only bound, and has not been warned of.
+    counts_on_steps: bool,
+    /// The count of steps, and when it was first seen.
+    last_step: (u64, Duration),
     /// It draws on a terminal only.
     bar: Option<ProgressBar>,
 }
@@ -38,7 +42,15 @@ impl<'a> Attendant<'a> {
             output::message(&model.message(warning.help(BOUND_IT)));
             owes_warning = false;
         }
-        Self { options, start: Instant::now(), next_progress: FIRST_PROGRESS, owes_warning, bar: None }
+        Self {
+            options,
+            start: Instant::now(),
+            next_progress: FIRST_PROGRESS,
+            owes_warning,
+            counts_on_steps: options.steps.is_some() && options.until.is_none(),
+            last_step: (0, Duration::ZERO),
+            bar: None,
+        }
     }
 
     pub fn attend(&mut self, progress: Progress<'_>) -> ControlFlow<()> {
@@ -49,6 +61,12 @@ impl<'a> Attendant<'a> {
             if elapsed >= SUSPICIOUSLY_LONG && std::mem::take(&mut self.owes_warning) {
                 let warning = Diagnostic::warning("this run is still going, and may never end").help(BOUND_IT);
                 bar.suspend(|| output::message(&warning.into()));
+            }
+            if progress.steps() != self.last_step.0 {
+                self.last_step = (progress.steps(), elapsed);
+            } else if elapsed - self.last_step.1 >= SUSPICIOUSLY_LONG && std::mem::take(&mut self.counts_on_steps) {
+                let warning = Diagnostic::warning("this run only waits, so it may never reach `--steps`");
+                bar.suspend(|| output::message(&warning.help("bound it with `--until T`").into()));
             }
             show(bar, self.options, progress);
         }

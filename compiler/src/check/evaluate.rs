@@ -253,7 +253,10 @@ impl Evaluator<'_, '_> {
                 ty.bounds().map(|(lo, hi)| Box::new((lo..=hi).map(Value::Int))).ok_or(Stop::Exhausted)?
             }
             Domain::Range(lo, hi) => Box::new((self.integer(lo)?..=self.integer(hi)?).map(Value::Int)),
-            Domain::Set(members) => Box::new(self.values(members)?.into_iter()),
+            Domain::Set(members) => {
+                let mut seen = std::collections::HashSet::new();
+                Box::new(self.values(members)?.into_iter().filter(move |member| seen.insert(format!("{member:?}"))))
+            }
         };
         self.depth += 1;
         let mut going = true;

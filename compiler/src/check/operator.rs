@@ -2,9 +2,10 @@
 
 use super::convert::Class;
 use super::expr::Want;
+use super::frame::Binding;
 use super::problems::{Res, error};
 use super::{Checker, Reported};
-use crate::model::{Arithmetic, Comparison, Expr, ExprKind, Logic};
+use crate::model::{Arithmetic, CAME, Comparison, Expr, ExprKind, LocalId, Logic, Token};
 use crate::syntax::{tree, with_stack};
 use crate::walk;
 use horolog_vm::{Span, Type};
@@ -33,10 +34,29 @@ impl<'a> Checker<'a> {
         first: &'a tree::Expr<'a>,
         links: &[(Comparison, &'a tree::Expr<'a>)],
     ) -> Res<Expr> {
+        if let [(comparison @ (Comparison::Eq | Comparison::Ne), second)] = *links
+            && let Some(token) =
+                self.token_beside_undef(first, second).or_else(|| self.token_beside_undef(second, first))
+        {
+            let span = tree::join(first.span, second.span);
+            let came = self.changing(ExprKind::Attribute(Token::Got(token), CAME.into()), Type::Bool, span)?;
+            return Ok(if comparison == Comparison::Ne {
+                came
+            } else {
+                self.node(ExprKind::Not(Box::new(came)), Type::Bool, span)
+            });
+        }
         let written: Vec<_> = std::iter::once(first).chain(links.iter().map(|link| link.1)).collect();
         let mut operands = self.alike(&written, Want::Any)?.into_iter();
         let first = operands.next().ok_or(Reported)?;
         self.chain(first, &mut links.iter().map(|link| link.0).zip(operands))
+    }
+
+    /// A token that `get` has bound is no value, but it can be compared with `undef`.
+    fn token_beside_undef(&self, token: &tree::Expr<'a>, other: &tree::Expr<'a>) -> Option<LocalId> {
+        let (tree::ExprKind::Path(path), tree::ExprKind::Undef) = (&token.kind, &other.kind) else { return None };
+        let [tree::Part { name, args: None, .. }] = path.parts else { return None };
+        if let Some(Binding::Token(local, _)) = self.frame.binding(name.text) { Some(*local) } else { None }
     }
 
     fn chain(&mut self, left: Expr, links: &mut impl ExactSizeIterator<Item = (Comparison, Expr)>) -> Res<Expr> {
@@ -113,6 +133,9 @@ impl<'a> Checker<'a> {
             }
             if linear(self, &a, &b) {
                 let (a_is_time, b_is_time) = (a.ty == Type::Time, b.ty == Type::Time);
+                if a.ty.is_exact() && !self.is_factor(&b) {
+                    std::mem::swap(&mut a, &mut b);
+                }
                 let scales_time = a_is_time != b_is_time && (a_is_time || commutes);
                 return (a, b, if scales_time { Type::Time } else { Type::Real });
             }

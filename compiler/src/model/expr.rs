@@ -45,7 +45,7 @@ pub enum ExprKind {
     /// The operands are of one class. A chain is a `Let` for each inner operand and a [`Logic::Chain`].
     Compare(Comparison, Box<Expr>, Box<Expr>),
     /// The operands are of the result's class, except that those of an exact product or quotient may be integers.
-    /// An exact product has an integer or static operand, and an exact quotient such a divisor.
+    /// An exact product has an integer operand or a static second one, and an exact quotient such a divisor.
     Arithmetic(Arithmetic, Box<Expr>, Box<Expr>),
     Builtin(Builtin, Vec<Expr>),
     /// Arguments are in the language's order. They are `Float`s, but for those of `randint` and the `k` of `erlang`.
@@ -171,6 +171,9 @@ pub enum Query {
     /// Whether there is room that no firing has claimed.
     Room,
 }
+
+/// The attribute of a token from `get` that says whether one came. No model can name it.
+pub const CAME: &str = "";
 
 #[derive(Clone, Debug)]
 pub enum Token {

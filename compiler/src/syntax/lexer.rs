@@ -137,6 +137,15 @@ fn stray<'a>(syntax: &Syntax, text: &'a str, span: impl Fn(&str) -> Span) -> &'a
     let character = characters.next().unwrap_or_default();
     let after = characters.as_str();
     let shown = if character.is_control() { character.escape_unicode().to_string() } else { character.to_string() };
+    if character == '"' {
+        let after = after.lines().next().and_then(|line| line.find('"')).map_or(after, |end| &after[end + 1..]);
+        syntax.report(
+            Diagnostic::error("there are no strings")
+                .at(span(after))
+                .help("use a sort, as in `sort Colour = {red, green}`"),
+        );
+        return after;
+    }
     let error = Diagnostic::error(format!("unexpected character `{shown}`")).at(span(after));
     syntax.report(match character {
         '#' => error.help("a comment starts with `//`"),

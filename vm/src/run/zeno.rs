@@ -17,7 +17,7 @@ pub(super) enum Zeno {
 impl Zeno {
     pub fn description(self) -> &'static str {
         match self {
-            Self::Cycle => "the run comes back to the same state without time passing",
+            Self::Cycle => "the same steps repeat for ever without time passing",
             Self::Epsilons => "time goes on only an ε at a time",
             Self::Endless => "the run has taken 100,000,000 steps without time passing",
         }

@@ -6,9 +6,9 @@ use crate::lower::Lowering;
 use crate::lower::faults::Fault;
 use crate::lower::values::{Arms, Val};
 use crate::lower::waiting::Guard;
-use crate::model::{Delay, Expr, LocalId, PlaceRef, RuleId, Stmt, StmtKind, Target, Within};
+use crate::model::{CAME, Delay, Expr, LocalId, PlaceRef, RuleId, Stmt, StmtKind, Target, Within};
 use horolog_vm::Span;
-use horolog_vm::op::Label;
+use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{FaultKind, Group};
 
 impl<'m> Lowering<'m> {
@@ -178,25 +178,34 @@ impl<'m> Lowering<'m> {
         let mut attributes = self.get_token(&port);
         self.end_step();
 
-        if let Some((deadline, within)) = deadline.zip(within) {
+        let mut came = self.code.constant(1);
+        if let Some(deadline) = deadline {
             // Each attribute is merged with `undef` in turn, by whether a token came.
-            let (got, merging) = (self.code.variable_from(1), self.code.label());
+            let merging = self.code.label();
+            came = self.code.variable_from(1);
             self.code.jump(merging);
             self.code.place(deadline.passed);
-            self.code.assign(got, 0);
-            attributes.iter().flat_map(|(_, value)| value.words.registers()).for_each(|word| self.code.assign(word, 0));
+            attributes
+                .iter()
+                .flat_map(|(_, value)| value.words.registers())
+                .chain([came])
+                .for_each(|word| self.code.assign(word, 0));
             self.code.place(merging);
             for (_, value) in &mut attributes {
-                *value = self.or_undef(got, *value, span);
+                *value = self.or_undef(came, *value, span);
             }
-            name.into_iter().for_each(|name| _ = self.scope.tokens.insert(Some(name), attributes.clone()));
-            self.unless(got, horolog_vm::op::Condition::Ne, 0, |this| this.statement(&within.otherwise));
         }
-        name.into_iter().for_each(|name| _ = self.scope.tokens.insert(Some(name), attributes.clone()));
+        if name.is_some() {
+            attributes.push((CAME, Val::word(came)));
+            self.scope.tokens.insert(name, attributes);
+        }
+        if let Some(within) = within {
+            self.unless(came, Condition::Ne, 0, |this| this.statement(&within.otherwise));
+        }
     }
 
     /// The value if `present` is not 0, and else `undef`.
-    pub fn or_undef(&mut self, present: horolog_vm::op::Reg, value: Val, span: Span) -> Val {
+    fn or_undef(&mut self, present: Reg, value: Val, span: Span) -> Val {
         let mut arms = Arms::default();
         self.when(present, |this| this.end_arm(&mut arms, value));
         if self.code.known(present).is_none_or(|present| present == 0) {

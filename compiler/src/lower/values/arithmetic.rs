@@ -4,8 +4,7 @@ use super::{Class, Val};
 use crate::lower::Lowering;
 use crate::lower::code::{Checked, Words};
 use crate::lower::faults::Fault;
-use crate::model::{Arithmetic, Builtin, Comparison, Expr, ExprKind};
-use crate::walk;
+use crate::model::{Arithmetic, Builtin, Comparison, Expr};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::FaultKind;
 use horolog_vm::service::Service;
@@ -19,12 +18,7 @@ impl<'m> Lowering<'m> {
             let (x, y) = (self.operand(a), self.operand(b));
             return self.arithmetic(operator, x, y, expr.span, b.span);
         }
-        let (value, (mut numerator, mut denominator)) = if operator == Arithmetic::Mul && !self.is_static(b) {
-            let fraction = self.fraction(a);
-            (self.operand(b), fraction)
-        } else {
-            (self.operand(a), self.fraction(b))
-        };
+        let (value, (mut numerator, mut denominator)) = (self.operand(a), self.fraction(b));
         if operator == Arithmetic::Quotient {
             self.check_divisor(Val::exact(numerator), expr.span, b.span);
             std::mem::swap(&mut numerator, &mut denominator);
@@ -40,17 +34,6 @@ impl<'m> Lowering<'m> {
                 let factor = Val::float(self.code.float_div(numerator, denominator));
                 self.arithmetic(Arithmetic::Mul, value, factor, expr.span, b.span)
             }
-        }
-    }
-
-    /// Whether an exact number is made of constants, tables and integers that are bound names.
-    fn is_static(&self, expr: &Expr) -> bool {
-        match &expr.kind {
-            ExprKind::Table(..) => true,
-            ExprKind::Local(_) => !expr.ty.is_exact(),
-            ExprKind::Now | ExprKind::Var(..) | ExprKind::Attribute(..) | ExprKind::Remaining => false,
-            ExprKind::Call(def, _) if !self.usage.defs[*def].is_fixed() => false,
-            _ => walk::operands(expr).into_iter().all(|operand| self.is_static(operand)),
         }
     }
 
