@@ -36,6 +36,8 @@ pub enum Key {
     /// The random stream of an initial value.
     SetupStream,
     CallDepth,
+    /// 1 if a tentative call has just met a fault.
+    CallFailed,
     /// The cost so far, while a function is called.
     Cost,
     /// How long it is since a rounded value was small: see `round`.

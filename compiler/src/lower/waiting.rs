@@ -12,6 +12,10 @@ use horolog_vm::{Diagnostic, Span};
 
 /// An estimate from `Float`s is cut by this much, so that their rounding cannot take it past the true instant.
 const UNDERESTIMATE: f64 = 1.0 - 1e-9;
+/// A `Float` does not show a change of this share of itself, so trying each resolution within it would never end.
+const UNNOTICEABLE: f64 = f64::EPSILON / 16.0;
+/// A difference of less than this share of two `Float`s may be nothing but their rounding.
+const NOISE: f64 = 1e-12;
 
 #[derive(Clone, Copy)]
 pub struct Solving {
@@ -108,18 +112,27 @@ impl Lowering<'_> {
     }
 
     pub fn not_linear(&mut self, span: Span) {
+        self.cannot_solve(
+            Diagnostic::error("`CT` must appear linearly in a guard that is waited on, an invariant or an average")
+                .label(span, "this is not linear in `CT`")
+                .help(
+                    "`CT` may be added to, multiplied by or divided by what does not mention it, and compared; \
+                     for something periodic, use an input such as `cycle (true for 8; false for 16)`",
+                ),
+        );
+    }
+
+    /// Refuses a use of `CT`, unless all that is asked is whether a loop is busy.
+    pub fn cannot_solve(&mut self, error: Diagnostic) {
         match self.scope.undecidable {
             Some(undecidable) => self.code.jump(undecidable),
-            None => self.reject(
-                Diagnostic::error("`CT` must appear linearly in a guard that is waited on, an invariant or an average")
-                    .label(span, "this is not linear in `CT`")
-                    .help("`CT` may be added to, multiplied by or divided by what does not mention it, and compared"),
-            ),
+            None => self.reject(error),
         }
     }
 
     /// Notes when `difference ⋈ 0` next changes, where `⋈` is `Eq`, `Lt` or `Le`. It may be known whether it `holds`.
-    pub fn solve(&mut self, difference: Val, condition: Condition, holds: Option<bool>, span: Span) {
+    /// `side` is one of the two values compared.
+    pub fn solve(&mut self, difference: Val, side: Val, condition: Condition, holds: Option<bool>, span: Span) {
         let (Some(slope), Some(solving)) = (difference.slope, self.scope.solving.as_mut()) else { return };
         solving.comparisons += 1;
         solving.reliable = Some(span).filter(|_| difference.class != Class::Float && condition != Condition::Eq);
@@ -144,7 +157,9 @@ impl Lowering<'_> {
                 let approaching = this.beside_zero(value, difference.class, stands, rising);
                 this.when(approaching, |this| {
                     let instant = match difference.class {
-                        Class::Float => this.float_crossing(solving.tried, value.low, slope.low, span, done),
+                        Class::Float => {
+                            this.float_crossing(solving.tried, value.low, slope.low, side.low(), span, done)
+                        }
                         _ => this.exact_crossing(solving.tried, value, slope, rising, past, span, done),
                     };
                     let next = this.code.min_words(solving.next, instant);
@@ -200,17 +215,37 @@ impl Lowering<'_> {
         if value.is_wide() { value } else { self.code.narrowed(value.low, (least, i64::MAX)).into() }
     }
 
-    /// A multiple of the resolution after `from`, and not after the first at which the value has crossed 0.
-    fn float_crossing(&mut self, from: Words, value: Reg, slope: Reg, span: Span, never: Label) -> Words {
+    /// A multiple of the resolution after `from`, and not after the first at which the value has crossed 0, as far
+    /// as `Float`s of the size of `side` can tell.
+    fn float_crossing(&mut self, from: Words, value: Reg, slope: Reg, side: Reg, span: Span, never: Label) -> Words {
         let wide = self.wide_clock();
         let overflow = if self.model.discrete || wide { never } else { self.too_large(span) };
         let step = if self.model.discrete { self.code.number(1, false) } else { self.resolution(span) };
         let wait = self.code.float_div(value, slope);
         let wait = self.code.float_mul(wait, -UNDERESTIMATE);
+        let (start, scale) = (self.code.words_to_float(from), self.code.float_div(side, slope));
+        let scale = self.code.float_abs(scale);
+        let scale = self.code.float_max(scale, start);
+        if !self.model.discrete && self.model.resolution.is_none() {
+            self.watch_instant(start, wait, scale, span);
+        }
+        let least = self.code.float_mul(scale, UNNOTICEABLE);
+        let wait = self.code.float_max(wait, least);
         let wait = self.code.float_to_words(wait, wide, overflow);
         let wait = self.code.max_words(wait, step);
         let instant = self.code.operate_words(Checked::Add, from, wait, Some(overflow));
         let excess = self.code.modulo_words(instant, step);
         self.code.operate_words(Checked::Sub, instant, excess, None)
+    }
+
+    /// Asks for a finer resolution if the instant itself is too early to round well. A short wait is no such sign,
+    /// since a guard that the last one overshot is met after one resolution, however fine that is.
+    fn watch_instant(&mut self, start: Reg, wait: Reg, scale: Reg, span: Span) {
+        let noise = self.code.float_mul(scale, NOISE);
+        self.unless(wait, Condition::FloatLe, noise, |this| {
+            let instant = this.code.float_add(start, wait);
+            let instant = this.code.float_div(instant, this.known.scale.unit() as f64);
+            this.refine_if_small(instant, span);
+        });
     }
 }

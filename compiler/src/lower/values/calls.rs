@@ -4,14 +4,14 @@ use super::Val;
 use crate::ir::Body;
 use crate::lower::Lowering;
 use crate::lower::code::{Address, Words};
-use crate::lower::faults::Fault;
+use crate::lower::faults::{Escape, Fault};
 use crate::lower::layout::{Key, Region};
 use crate::lower::scope::{Routine, Stream};
 use crate::lower::watch::Reader;
 use crate::model::{DefId, Expr, LocalId};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::FaultKind;
-use horolog_vm::{Span, Type, header};
+use horolog_vm::{Diagnostic, Span, Type, header};
 
 const MOST_CALL_DEPTH: u32 = 100_000;
 
@@ -25,6 +25,8 @@ pub struct Callee {
     charged: bool,
     subscribes: bool,
     average: Option<usize>,
+    /// Whether it sets `Key::CallFailed` and returns in place of a fault, for a caller that is looking ahead.
+    tentative: bool,
 }
 
 impl<'m> Lowering<'m> {
@@ -37,7 +39,19 @@ impl<'m> Lowering<'m> {
         let bound = self.arguments(&def.params, args);
         self.charge(def.cost.as_ref());
         let evaluate = |this: &mut Self| {
-            if !this.usage.expands(id) {
+            // A guard is solved through a function only where that is expanded.
+            let moves = bound.iter().any(|(_, value)| value.slope.is_some());
+            if def.recursive && (moves || this.usage.defs[id].clock && this.scope.solving.is_some()) {
+                this.cannot_solve(
+                    Diagnostic::error("`CT` cannot be followed through a function that recurses")
+                        .label(
+                            span,
+                            "this call depends on `CT`, in a guard that is waited on, an invariant or an average",
+                        )
+                        .help("write it with `forall`, `exists`, `sum`, `min` or `max`, or keep `CT` outside the call"),
+                );
+                this.zero(def.body.ty)
+            } else if !this.usage.expands(id) && !moves {
                 this.call_function(id, bound.into_iter().map(|(_, value)| value).collect(), span)
             } else if this.may_expand(span) {
                 this.with_locals(bound, |this| this.value(&def.body))
@@ -61,12 +75,15 @@ impl<'m> Lowering<'m> {
             args.push(self.code.pointer(stream));
         }
         if uses.clock {
-            if self.scope.solving.is_some() {
-                self.not_linear(span);
-            }
             args.extend(self.clock().registers());
         }
-        let mut callee = Callee { def: id, charged: self.scope.cost.is_some(), subscribes: false, average: None };
+        let mut callee = Callee {
+            def: id,
+            charged: self.scope.cost.is_some(),
+            subscribes: false,
+            average: None,
+            tentative: self.scope.escape.is_some(),
+        };
         let subscriber = match self.scope.reader.filter(|_| uses.state) {
             Some(Reader::Process { process, .. }) => Some(self.subscriber(process)),
             Some(Reader::Callee { rank, subscriptions }) => Some((rank, subscriptions)),
@@ -81,10 +98,26 @@ impl<'m> Lowering<'m> {
             args.extend([rank, subscriptions]);
         }
         self.hand_over_cost();
-        let low = self.call_routine(Routine::Def(callee), &args);
+        let low = self.call_routine(Routine::Def(callee.clone()), &args);
         let words = self.code.wide_result(low, self.is_wide(def.body.ty));
+        if callee.tentative {
+            self.escape_if_failed(callee, &args);
+        }
         self.take_over_cost();
         self.stored(words, def.body.ty, true)
+    }
+
+    /// Goes after a tentative call. Where there is no way out, the ordinary version meets the fault again and raises it.
+    fn escape_if_failed(&mut self, callee: Callee, args: &[Reg]) {
+        let flag = self.global(Key::CallFailed, Region::Scratch, 1);
+        let failed = self.code.load(flag);
+        self.when(failed, |this| {
+            this.code.store(flag, 0);
+            this.escape();
+            if !matches!(this.scope.escape, Some(Escape::Always(_))) {
+                this.call_routine(Routine::Def(Callee { tentative: false, ..callee }), args);
+            }
+        });
     }
 
     pub fn def_function(&mut self, callee: Callee) -> Body {
@@ -112,6 +145,16 @@ impl<'m> Lowering<'m> {
             this.take_over_cost();
 
             let depth = def.recursive.then(|| this.global(Key::CallDepth, Region::Scratch, 1));
+            let ascend = |this: &mut Self| depth.into_iter().for_each(|depth| _ = this.code.increase(depth, -1));
+            if callee.tentative {
+                let failed = this.cold(|this| {
+                    let flag = this.global(Key::CallFailed, Region::Scratch, 1);
+                    this.code.store(flag, 1);
+                    ascend(this);
+                    this.code.leave(0);
+                });
+                this.scope.escape = Some(Escape::Always(failed));
+            }
             if let Some(depth) = depth {
                 this.program.recursion = MOST_CALL_DEPTH;
                 let reached = this.code.increase(depth, 1);
@@ -121,7 +164,7 @@ impl<'m> Lowering<'m> {
                 this.fail_if(i64::from(MOST_CALL_DEPTH), Condition::Lt, reached, fault);
             }
             let result = this.value_to_store(&def.body).words;
-            depth.into_iter().for_each(|depth| _ = this.code.increase(depth, -1));
+            ascend(this);
             this.hand_over_cost();
             if let Some(high) = result.high {
                 let to = this.code.fixed(header::HIGH);

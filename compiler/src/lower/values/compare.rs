@@ -146,7 +146,7 @@ impl<'m> Lowering<'m> {
         };
         let solve = |this: &mut Self, holds| {
             let difference = this.arithmetic(Arithmetic::Sub, a, b, span, span);
-            this.solve(difference, condition, holds, span);
+            this.solve(difference, a, condition, holds, span);
         };
         let mut taken = target;
         if a.slope.or(b.slope).is_some() {

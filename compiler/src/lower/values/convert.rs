@@ -222,10 +222,16 @@ impl<'m> Lowering<'m> {
     /// Asks for a finer resolution if the values that come this way prove small.
     pub fn watch_size(&mut self, float: Reg, span: Span) {
         self.mark(Mark::RoundsUnforeseen);
-        let resolution = self.known.resolution().0;
         let looking_ahead =
             self.scope.reader.is_some() || self.scope.solving.is_some() || self.scope.undecidable.is_some();
-        if looking_ahead || resolution < self.known.finest_delay() * FINEST_REFINEMENT {
+        if !looking_ahead {
+            self.refine_if_small(float, span);
+        }
+    }
+
+    pub fn refine_if_small(&mut self, float: Reg, span: Span) {
+        let resolution = self.known.resolution().0;
+        if resolution < self.known.finest_delay() * FINEST_REFINEMENT {
             return;
         }
         let (credit, size, done) =
