@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::code::{Operand, Words};
+use super::watch::Reader;
 use horolog_vm::op::{Condition, Label, Op, Reg};
 use horolog_vm::program::{FaultKind, Piece, Reason, Site};
 use horolog_vm::scale::Remedy;
@@ -88,12 +89,22 @@ impl Lowering<'_> {
         }
     }
 
+    /// An average is worked out in arrears, by whoever next changes what it reads, who is not to blame.
+    fn naming_average(&self, fault: Fault) -> Fault {
+        let Some(Reader::Average(id)) = self.scope.reader else { return fault };
+        let fault = fault.text(format!(", in the average `{}`", self.model.averages[id].head.family.name()));
+        match self.scope.solving.filter(|_| fault.remedy.is_none()) {
+            Some(solving) => fault.text(" since time ").value(self.model.clock(), solving.tried),
+            None => fault,
+        }
+    }
+
     pub fn raise(&mut self, fault: Fault) {
         // What a better scale would mend has no bearing on the model's own behaviour, so there is no way round it.
         if fault.remedy.is_none() {
             self.escape();
         }
-        let Fault { span, kind, message, details, help, remedy } = fault;
+        let Fault { span, kind, message, details, help, remedy } = self.naming_average(fault);
         self.stop(span, Reason::Fault { kind, message, help: help.map(String::from), remedy }, &details);
     }
 

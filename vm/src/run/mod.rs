@@ -154,13 +154,10 @@ impl Driver<'_> {
 
     fn end_warmup(&mut self, warmup: i128) -> Result<(), Cut> {
         self.run.machine.set_now(warmup);
-        let settled = self.call(self.run.program.settle).and_then(|()| {
-            warmup::reset_statistics(self.run.program, &mut self.run.machine);
-            self.deadlines.warmup = None;
-            // The value at the warm-up itself is the first of an average's extremes.
-            self.call(self.run.program.settle)
-        });
-        settled.inspect_err(|_| self.reached = warmup)
+        self.call(self.run.program.settle).inspect_err(|_| self.reached = warmup)?;
+        warmup::reset_statistics(self.run.program, &mut self.run.machine);
+        self.deadlines.warmup = None;
+        Ok(())
     }
 
     /// Takes the steps up to and at a time.
