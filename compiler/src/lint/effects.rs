@@ -17,6 +17,7 @@ pub const CHANGES: Effect = READS_VARIABLE | READS_DRIVEN_INPUT | READS_PLACE | 
 
 pub const MOVES_TOKENS: Effect = 1 << 5;
 pub const SUSPENDS: Effect = 1 << 6;
+pub const LOOPS_FOR_EVER: Effect = 1 << 7;
 
 pub struct Effects<'m> {
     model: &'m Model,
@@ -65,7 +66,8 @@ impl<'m> Effects<'m> {
     fn of_statement(&self, stmt: &Stmt) -> Effect {
         match stmt.kind {
             StmtKind::Put(..) | StmtKind::Get(..) => MOVES_TOKENS | SUSPENDS,
-            StmtKind::Wait(_) | StmtKind::Await(..) | StmtKind::After(..) | StmtKind::Loop(_) => SUSPENDS,
+            StmtKind::Wait(_) | StmtKind::Await(..) | StmtKind::After(..) => SUSPENDS,
+            StmtKind::Loop(_) => LOOPS_FOR_EVER | SUSPENDS,
             StmtKind::Call(rule, _) => self.rules[rule],
             _ => 0,
         }

@@ -78,6 +78,9 @@ impl Restrictions<'_> {
             let help =
                 "a parallel branch sees nothing that changes outside it: use `{ }` or `for`, and `within` to give up";
             self.forbid_statement(stmt, effects::MOVES_TOKENS, "a parallel block may not `put` or `get`", help);
+            let help =
+                "it writes nothing until all its branches have ended: to run things side by side, make each an `agent`";
+            self.forbid_statement(stmt, effects::LOOPS_FOR_EVER, "a parallel block may not `loop` for ever", help);
         }
     }
 

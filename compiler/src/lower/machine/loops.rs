@@ -70,7 +70,9 @@ impl<'m> Lowering<'m> {
                 passes,
                 Condition::Eq,
                 MOST_PASSES_IN_A_STEP,
-                fault.help("a parallel block or a firing must finish before anything else can happen"),
+                fault.help(
+                    "a parallel block or a firing sees nothing change outside it, so its loops must end of themselves",
+                ),
             );
         }
         self.count_idle_pass(body);
