@@ -142,10 +142,10 @@ impl<'m> Lowering<'m> {
     }
 
     /// Lowers a number that is wanted as a `Float`. Products, quotients and sums over a domain are then done in
-    /// `Float`s, so that they cannot outgrow the exact numbers. Differences stay exact, so that they do not cancel.
+    /// `Float`s, so that they cannot outgrow the exact numbers. Most differences stay exact, so that they do not cancel.
     pub fn as_float(&mut self, expr: &'m Expr) -> Val {
         match &expr.kind {
-            ExprKind::Arithmetic(operator @ (Arithmetic::Mul | Arithmetic::Quotient), a, b) if expr.ty.is_exact() => {
+            ExprKind::Arithmetic(operator, a, b) if expr.ty.is_exact() && may_outgrow(*operator, a, b) => {
                 let [x, y] = [a, b].map(|operand| self.float_operand(operand));
                 self.charge_operator(Operator::Arithmetic(*operator));
                 self.arithmetic(*operator, x, y, expr.span, b.span)
@@ -254,6 +254,16 @@ impl<'m> Lowering<'m> {
         let more = self.code.min(more, MOST_CREDIT);
         self.code.store(credit, more);
         self.code.place(done);
+    }
+}
+
+/// Whether an exact result can be much larger or finer than its operands, as a sum of unlike fractions is.
+fn may_outgrow(operator: Arithmetic, a: &Expr, b: &Expr) -> bool {
+    let is_fraction = |part: &Expr| matches!(&part.kind, ExprKind::Arithmetic(Arithmetic::Quotient, _, divisor) if !matches!(divisor.kind, ExprKind::Const(_)));
+    match operator {
+        Arithmetic::Mul | Arithmetic::Quotient => true,
+        Arithmetic::Add | Arithmetic::Sub => [b, a].into_iter().all(|side| walk::expressions(side).any(is_fraction)),
+        Arithmetic::Div | Arithmetic::Mod => false,
     }
 }
 
