@@ -6,7 +6,7 @@ use super::facts::Mark;
 use super::layout::{Key, MOST_WORDS, ProcessPart, Region, instances};
 use super::scope::{Routine, Stream};
 use crate::ir::Body;
-use crate::model::{Actor, Domain, Expr, ExprKind, Fold, Head, LocalId, PlaceId, Policy};
+use crate::model::{Actor, Domain, Expr, ExprKind, Fold, Head, LocalId, PlaceId, Policy, Source};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::{Group, Process, ProcessKind, Reason};
 use horolog_vm::service::Service;
@@ -60,7 +60,10 @@ impl Plan {
 impl<'m> Lowering<'m> {
     pub fn plan_processes(&mut self) {
         let model = self.model;
-        for (id, input) in model.inputs.iter().enumerate() {
+        // A cycle may read a schedule, which must have changed by then.
+        let mut inputs: Vec<_> = model.inputs.iter().enumerate().collect();
+        inputs.sort_by_key(|(_, input)| matches!(input.source, Source::Cycle(_)));
+        for (id, input) in inputs {
             self.plan_process(Role::Input(id), &input.head, Group::Input);
         }
         for (id, invariant) in model.invariants.iter().enumerate() {
