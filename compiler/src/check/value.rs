@@ -18,6 +18,7 @@ const USES_UNDEF: Fault = "uses `undef`";
 const OVERFLOWS: Fault = "overflows";
 const DIVIDES_BY_ZERO: Fault = "divides by zero";
 const OUT_OF_RANGE: Fault = "is outside its type";
+const NEGATIVE_TIME: Fault = "is negative, which a `Time` cannot be";
 
 pub fn truth(value: bool) -> Value {
     Value::Int(value.into())
@@ -82,13 +83,13 @@ pub fn convert(value: Value, to: Type) -> Result<Value, Fault> {
         (Value::Exact(_), _) => return Err("is not a whole number"),
         (Value::Int(_), _) => value,
     };
-    let inside = match (&converted, to) {
-        (Value::Exact(value), Type::Time) => !value.is_negative(),
-        (Value::Int(value), Type::Nat | Type::DiscreteTime) => *value >= 0,
-        (Value::Int(value), _) => to.bounds().is_none_or(|(lo, hi)| (lo..=hi).contains(value)),
-        _ => true,
-    };
-    if inside { Ok(converted) } else { Err(OUT_OF_RANGE) }
+    match (&converted, to) {
+        (Value::Exact(value), Type::Time) if value.is_negative() => Err(NEGATIVE_TIME),
+        (Value::Int(..0), Type::DiscreteTime) => Err(NEGATIVE_TIME),
+        (Value::Int(..0), Type::Nat) => Err("is negative, which a `Nat` cannot be"),
+        (Value::Int(value), _) if to.bounds().is_some_and(|(lo, hi)| !(lo..=hi).contains(value)) => Err(OUT_OF_RANGE),
+        _ => Ok(converted),
+    }
 }
 
 pub fn order(a: &Value, b: &Value) -> Result<Ordering, Fault> {
