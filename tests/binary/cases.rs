@@ -35,6 +35,11 @@ fn runs() {
 }
 
 #[test]
+fn regressions() {
+    check_folder("tests/cases/regressions");
+}
+
+#[test]
 fn examples() {
     check_folder("examples");
 }

@@ -70,6 +70,11 @@ impl Lowering<'_> {
             }
             let (duration, end) = this.draw_tau();
             this.scope.escape = None;
+            // So must a start whose end is a delayed write at this very instant, which goes before all that is ready.
+            this.when(duration.takes_time, |this| {
+                let now = this.clock();
+                this.code.branch_words(end, Condition::Eq, now, in_turn);
+            });
 
             this.claim_inputs();
             let area = this.firing_area();
