@@ -187,8 +187,7 @@ impl<'m> Lowering<'m> {
     pub fn round(&mut self, float: Reg, from: &Expr) -> Words {
         match super::sample::typical_size(from) {
             Some(size) => self.learnt.foresee_delay(size),
-            None if self.model.resolution.is_none() => self.watch_size(float, from.span),
-            None => {}
+            None => self.watch_size(float, from.span),
         }
         self.round_foreseen(float, from.span)
     }
@@ -219,8 +218,11 @@ impl<'m> Lowering<'m> {
         self.operate_exactly(Checked::Mul, whole, resolution, span)
     }
 
-    /// Asks for a finer resolution if the values that come this way prove small.
+    /// Asks for a finer resolution if the values that come this way prove small, unless it is fixed by hand.
     pub fn watch_size(&mut self, float: Reg, span: Span) {
+        if self.model.resolution.is_some() {
+            return;
+        }
         self.mark(Mark::RoundsUnforeseen);
         let looking_ahead =
             self.scope.reader.is_some() || self.scope.solving.is_some() || self.scope.undecidable.is_some();
