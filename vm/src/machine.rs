@@ -1,6 +1,7 @@
 //! The state of one run, apart from registers, and what the driver of a run asks of it.
 
 use crate::hooks::{Chooser, Recorder};
+use crate::runtime::lines::Lines;
 use crate::runtime::random::{Samplers, mix};
 use crate::runtime::recording::Recording;
 use crate::runtime::sketch::Sketches;
@@ -17,6 +18,7 @@ pub struct Machine {
     pub(crate) samplers: Samplers,
     pub(crate) watchers: Watchers,
     pub(crate) tables: Tables,
+    pub(crate) lines: Lines,
     pub(crate) updates: Updates,
     pub(crate) sketches: Sketches,
     pub(crate) recording: Recording,
@@ -38,6 +40,7 @@ impl Machine {
             memory,
             samplers: Samplers::new(),
             watchers: Watchers::default(),
+            lines: Lines::default(),
             tables: Tables::new(program),
             updates: Updates::new(program),
             sketches: Sketches::default(),

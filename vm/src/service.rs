@@ -45,6 +45,13 @@ macro_rules! for_each_service {
             Unsubscribe unsubscribe(owner) Memory
             /// Wakes the ranks in a list of watchers, and empties it.
             Notify notify(list) Memory
+            /// Adds `rank` to the line of `LINE_WORDS` at the address `line`, and chains its ticket to the word at
+            /// `owner`. That says that there is nothing for any in the line, until it is next summoned.
+            JoinLine join_line(line, owner, rank) Grows
+            /// Gives up the tickets chained to the word at `owner`. For one that was summoned, wakes the next in line.
+            LeaveLines leave_lines(owner) Memory
+            /// Wakes the least rank in a line.
+            Summon summon(line) Memory
 
             /// Gives the address of `words` new words of zeros. Bytecode keeps its own free lists.
             Allocate allocate(words) Grows
@@ -148,6 +155,7 @@ for_each_service!(define_services);
 
 pub const HEAP_WORDS: u32 = 2;
 pub const HEAP_NODE_WORDS: u32 = 6;
+pub const LINE_WORDS: u32 = HEAP_WORDS + 1;
 
 /// The words of a record in the list that `BlockEnd` gives.
 pub mod update {

@@ -24,6 +24,7 @@ pub enum Key {
     /// An attribute of the tokens that a firing is making: the actor, the output's slot and the name.
     NewToken(usize, usize, String),
     Subscribers(Channel),
+    Line(Channel),
     Observation(ObservationId),
     Average(usize),
     Table(TableId),
@@ -60,6 +61,7 @@ pub enum ProcessPart {
     Point,
     Stream,
     Subscriptions,
+    Tickets,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

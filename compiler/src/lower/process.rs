@@ -103,6 +103,11 @@ impl<'m> Lowering<'m> {
         self.program.process_bits = self.plan.instances.next_power_of_two().ilog2();
     }
 
+    /// Whether the scheduler can be spared steps whose turn makes no difference. A draw or a chooser must see them all.
+    pub fn may_skip_turns(&self) -> bool {
+        !self.options.unoptimised && !self.options.hooks && self.ndr.order != Policy::Random
+    }
+
     fn reverses_order(&self) -> bool {
         matches!(self.ndr.order, Policy::Last | Policy::Max)
     }

@@ -1,7 +1,7 @@
 //! Connects each write to what waits on it.
 //!
 //! Where the reader follows from the location, as when agent `i` reads `f(i + 1)`, the write works out who that is.
-//! Other readers subscribe to each location as they read it.
+//! Other readers subscribe to each location as they read it, or join a line if they all want the same token or room.
 
 use super::Lowering;
 use super::code::Address;
@@ -11,7 +11,8 @@ use super::scope::Routine;
 use crate::model::{PlaceId, VarId};
 use horolog_vm::Type;
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::service::Service;
+use horolog_vm::program::Storage;
+use horolog_vm::service::{LINE_WORDS, Service};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A write looks at no more families of readers than this.
@@ -63,6 +64,7 @@ pub struct Readers {
     /// With the points at which they wait.
     direct: BTreeMap<(Party, Vec<Pattern>), BTreeSet<i64>>,
     subscribers: bool,
+    line: bool,
 }
 
 /// One instance of a channel.
@@ -84,6 +86,11 @@ impl<'m> Lowering<'m> {
 
     /// Notes that the scope's reader, if there is one, depends on this spot.
     pub fn watch(&mut self, channel: Channel, spot: &Spot) {
+        self.wait_on(channel, spot, false);
+    }
+
+    /// `alike` says that the reader lacks just what any other that says so does.
+    pub fn wait_on(&mut self, channel: Channel, spot: &Spot, alike: bool) {
         let Some(reader) = self.scope.reader else { return };
         let count = spot.args.as_ref().map_or(self.channel_indices(channel).len(), Vec::len);
         let patterns: Vec<_> = (0..count).map(|at| self.pattern(spot.args.as_ref().map(|args| args[at]))).collect();
@@ -91,6 +98,9 @@ impl<'m> Lowering<'m> {
             Reader::Average(average) => (Party::Average(average), 0),
             Reader::Process { process, point } if self.is_direct(channel, &patterns) => {
                 (Party::Process(process), point)
+            }
+            Reader::Process { process, .. } if alike && self.may_skip_turns() => {
+                return self.join_line(channel, spot, process);
             }
             Reader::Process { process, .. } => {
                 let (rank, subscriptions) = self.subscriber(process);
@@ -137,10 +147,28 @@ impl<'m> Lowering<'m> {
         self.code.service(Service::Subscribe, &[list, subscriptions, rank]);
     }
 
+    fn join_line(&mut self, channel: Channel, spot: &Spot, process: usize) {
+        self.learnt.readers.entry(channel).or_default().line = true;
+        let (line, instance) = (self.line(channel, spot), self.own_instance());
+        let tickets = self.process_word(process, ProcessPart::Tickets, instance);
+        let args =
+            [self.code.pointer(line), self.code.pointer(tickets), self.own_rank(self.plan.processes[process].group)];
+        self.code.service(Service::JoinLine, &args);
+    }
+
+    fn line(&mut self, channel: Channel, spot: &Spot) -> Address {
+        let field = self.field(Key::Line(channel), Region::State, self.channel_indices(channel), LINE_WORDS);
+        self.record(Storage::Dense(field), spot, Service::SparseFind)
+    }
+
     pub fn unsubscribe(&mut self, process: usize) {
-        if let Some(field) = self.field_if_used(&Key::Process(process, ProcessPart::Subscriptions)) {
-            let instance = self.own_instance();
-            self.serve_list(Service::Unsubscribe, |this| this.address(field, instance));
+        for (part, service) in
+            [(ProcessPart::Subscriptions, Service::Unsubscribe), (ProcessPart::Tickets, Service::LeaveLines)]
+        {
+            if let Some(field) = self.field_if_used(&Key::Process(process, part)) {
+                let instance = self.own_instance();
+                self.serve_list(service, |this| this.address(field, instance));
+            }
         }
     }
 
@@ -217,6 +245,9 @@ impl<'m> Lowering<'m> {
                 }
                 this.code.place(done);
             });
+        }
+        if readers.line {
+            self.serve_list(Service::Summon, |this| this.line(channel, spot));
         }
         if readers.subscribers {
             self.serve_list(Service::Notify, |this| this.subscribers(channel, spot));

@@ -17,7 +17,16 @@ const REFERRER: usize = 5;
 pub fn push(memory: &mut Memory, queue: usize, node: usize, newest_first: bool) {
     let added = memory[queue + ADDED];
     memory[queue + ADDED] = added + 1;
-    memory[node + TIE_BREAK] = if newest_first { -added } else { added };
+    insert(memory, queue, node, if newest_first { -added } else { added });
+}
+
+/// Where ties do not matter. Counting the nodes would make states differ that are really the same.
+pub fn push_unordered(memory: &mut Memory, queue: usize, node: usize) {
+    insert(memory, queue, node, 0);
+}
+
+fn insert(memory: &mut Memory, queue: usize, node: usize, tie_break: i64) {
+    memory[node + TIE_BREAK] = tie_break;
     memory.words_mut()[node + CHILD..=node + REFERRER].fill(0);
     let least = meld(memory, memory.link(queue + LEAST), node);
     memory.set_link(queue + LEAST, least);

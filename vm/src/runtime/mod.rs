@@ -1,6 +1,7 @@
 //! The services that bytecode calls, and the structures behind them.
 
 mod heap;
+pub mod lines;
 mod pool;
 pub mod random;
 pub mod recording;

@@ -70,6 +70,24 @@ impl Machine {
         watchers::notify(&mut self.memory, list as usize, |memory, rank| self.scheduler.wake(memory, rank));
         0
     }
+
+    #[inline]
+    pub fn join_line(&mut self, line: i64, owner: i64, rank: i64) -> i64 {
+        self.lines.join(&mut self.memory, line as usize, owner as usize, rank);
+        0
+    }
+
+    #[inline]
+    pub fn leave_lines(&mut self, owner: i64) -> i64 {
+        self.lines.leave(&mut self.memory, owner as usize, |memory, rank| self.scheduler.wake(memory, rank));
+        0
+    }
+
+    #[inline]
+    pub fn summon(&mut self, line: i64) -> i64 {
+        super::lines::summon(&mut self.memory, line as usize, |memory, rank| self.scheduler.wake(memory, rank));
+        0
+    }
 }
 
 /// Structures in memory. When that runs out, an address is given as 0.

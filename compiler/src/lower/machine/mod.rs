@@ -3,6 +3,7 @@
 mod busy;
 mod choose;
 mod delay;
+mod footprint;
 mod input;
 mod loops;
 mod parallel;

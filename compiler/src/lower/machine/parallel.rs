@@ -1,16 +1,14 @@
 //! Parallel blocks. A branch sees nothing change outside it, so the whole block is evaluated when it starts, each
 //! branch with its own clock. Its updates are then one delayed write.
 
+use super::footprint::Keeping;
 use super::staging::Pending;
 use crate::lower::Lowering;
 use crate::lower::code::Words;
-use crate::model::{Delay, Stmt, StmtKind, Target};
+use crate::model::{Delay, Stmt, StmtKind};
 use horolog_vm::op::{Label, Reg};
 use horolog_vm::program::Group;
 use horolog_vm::service::Service;
-
-/// Up to this many updates wait in registers, and are compared in pairs.
-const MOST_HELD_UPDATES: usize = 24;
 
 /// What an outermost block gathers. Its registers are variables.
 pub struct Branch {
@@ -20,8 +18,9 @@ pub struct Branch {
     pub endless: Reg,
     /// The end of the innermost branch.
     pub abandon: Label,
-    /// Whether the runtime keeps the updates, and shows each branch its own.
-    pub staged: bool,
+    pub keeping: Keeping,
+    /// The first of the updates that are listed, which is the latest.
+    pub listed: Reg,
     /// How many tests enclose this point.
     pub conditions: u32,
     pub pending: Vec<Pending>,
@@ -35,18 +34,19 @@ impl<'m> Lowering<'m> {
         let start = outermost.then(|| {
             let [takes_time, endless] =
                 [(); 2].map(|()| if timed { self.code.variable_from(0) } else { self.code.constant(0) });
-            let staged = self.held_updates(stmt).is_none_or(|count| count > MOST_HELD_UPDATES);
             self.scope.branch = Some(Branch {
                 takes_time,
                 endless,
                 abandon: self.code.label(),
-                staged,
+                keeping: self.keeping(stmt),
+                listed: self.code.variable_from(0),
                 conditions: 0,
                 pending: Vec::new(),
             });
             self.code.gap()
         });
-        let Some(&Branch { takes_time, endless, staged, .. }) = self.scope.branch.as_ref() else { return };
+        let Some(&Branch { takes_time, endless, keeping, .. }) = self.scope.branch.as_ref() else { return };
+        let staged = keeping == Keeping::Runtime;
 
         if staged {
             self.code.service(Service::BlockBegin, &[]);
@@ -70,7 +70,7 @@ impl<'m> Lowering<'m> {
             (None, None) => {}
         }
         if let Some(branch) = branch {
-            self.commit(branch.pending, updates, span);
+            self.commit(&branch, updates.unwrap_or(branch.listed), span);
         }
     }
 
@@ -124,7 +124,7 @@ impl<'m> Lowering<'m> {
             }
             None => body(self),
         }
-        if self.scope.branch.as_ref().is_some_and(|branch| branch.staged) {
+        if self.scope.branch.as_ref().is_some_and(|branch| branch.keeping == Keeping::Runtime) {
             self.code.service(Service::BranchEnd, &[]);
         }
     }
@@ -134,25 +134,5 @@ impl<'m> Lowering<'m> {
         self.scope.branch.iter_mut().for_each(|branch| branch.conditions += 1);
         body(self);
         self.scope.branch.iter_mut().for_each(|branch| branch.conditions -= 1);
-    }
-
-    /// How many updates the statement has, if each runs at most once and none can be read or replaced by another.
-    fn held_updates(&self, stmt: &Stmt) -> Option<usize> {
-        match &stmt.kind {
-            StmtKind::Skip | StmtKind::Wait(_) | StmtKind::Assert(_) | StmtKind::Await(_, None) => Some(0),
-            StmtKind::Update(Target::Out(..), _) => self.new_token_slots(),
-            StmtKind::Update(..) | StmtKind::Observe(..) | StmtKind::Halt => Some(1),
-            StmtKind::Parallel(parts) => parts.iter().map(|part| self.held_updates(part)).sum(),
-            StmtKind::Sequence(parts) => {
-                let Some((last, earlier)) = parts.split_last() else { return Some(0) };
-                earlier.iter().all(|part| self.held_updates(part) == Some(0)).then(|| self.held_updates(last))?
-            }
-            StmtKind::If(_, a, b) | StmtKind::Choose { body: a, ifnone: b, .. } => {
-                Some(self.held_updates(a)? + self.held_updates(b)?)
-            }
-            StmtKind::Let(.., body) | StmtKind::After(body, _) => self.held_updates(body),
-            StmtKind::Call(rule, _) => self.held_updates(&self.model.rules[*rule].body),
-            _ => None,
-        }
     }
 }

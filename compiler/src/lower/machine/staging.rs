@@ -1,6 +1,7 @@
 //! What becomes of an update: it is done at once, or it waits for the end of its parallel block.
 
 use super::Branch;
+use super::footprint::Keeping;
 use crate::lower::Lowering;
 use crate::lower::code::{Address, Words};
 use crate::lower::process::Role;
@@ -52,7 +53,7 @@ fn identity(spot: &Spot) -> Vec<Reg> {
 
 impl Lowering<'_> {
     pub fn deliver(&mut self, mut effect: Effect, span: Span) {
-        let Some(&Branch { staged, conditions, .. }) = self.scope.branch.as_ref() else {
+        let Some(&Branch { keeping, listed, conditions, .. }) = self.scope.branch.as_ref() else {
             return self.perform(&effect, span);
         };
         let write = self.program.writes.len() as u32;
@@ -64,12 +65,21 @@ impl Lowering<'_> {
         self.program.writes.push(Write { span, variable, key_words });
 
         let mut reached = self.code.constant(1);
-        if staged {
+        if keeping != Keeping::Registers {
             let zero = self.code.constant(0);
             let (index, value) =
                 effect.parts().map_or((zero, zero.into()), |(spot, value)| (self.present(spot), value));
             let write = self.code.constant(write.into());
-            self.code.service(Service::Stage, &[write, index, value.low, value.high.unwrap_or(zero)]);
+            if keeping == Keeping::Runtime {
+                self.code.service(Service::Stage, &[write, index, value.low, value.high.unwrap_or(zero)]);
+            } else {
+                let record = Address::new(self.allocate(update::KEYS), 0);
+                for (word, at) in [(listed, update::NEXT), (write, update::WRITE), (index, update::INDEX)] {
+                    self.code.store(record.plus(at), word);
+                }
+                self.code.store_words(record.plus(update::VALUE), value);
+                self.code.assign(listed, record.base);
+            }
         } else if conditions > 0 {
             reached = self.code.variable_from(1);
             if let Some((spot, value)) = effect.parts() {
@@ -121,7 +131,7 @@ impl Lowering<'_> {
 
     /// Compares each pair of updates that wait in registers and can be of one location.
     pub fn check_conflicts(&mut self, branch: &mut Branch) {
-        let held = if branch.staged { &[][..] } else { &branch.pending[..] };
+        let held = if branch.keeping == Keeping::Registers { &branch.pending[..] } else { &[][..] };
         for (second, first) in
             held.iter().enumerate().flat_map(|(at, second)| held[..at].iter().map(move |first| (second, first)))
         {
@@ -155,25 +165,25 @@ impl Lowering<'_> {
     }
 
     /// Does a block's updates as one step. They are in registers, or in the list `updates`.
-    pub fn commit(&mut self, pending: Vec<Pending>, updates: Option<Reg>, span: Span) {
+    pub fn commit(&mut self, Branch { pending, keeping, .. }: &Branch, updates: Reg, span: Span) {
         let halts = pending.iter().any(|pending| matches!(pending.effect, Effect::Halt));
         let halting = if halts { self.code.variable_from(0) } else { self.code.constant(0) };
         let carry_out = |this: &mut Self, effect: &Effect| match effect {
             Effect::Halt => this.code.assign(halting, 1),
             _ => this.perform(effect, span),
         };
-        match updates {
-            None => {
+        match keeping {
+            Keeping::Registers => {
                 pending.iter().for_each(|pending| self.when(pending.reached, |this| carry_out(this, &pending.effect)))
             }
-            Some(_) if pending.is_empty() => {}
-            Some(updates) => self.each_staged(&pending, updates, carry_out),
+            _ if pending.is_empty() => {}
+            _ => self.each_listed(pending, updates, *keeping, carry_out),
         }
         self.end_step();
         self.when(halting, |this| this.perform(&Effect::Halt, span));
     }
 
-    fn each_staged(&mut self, pending: &[Pending], updates: Reg, body: impl Fn(&mut Self, &Effect)) {
+    fn each_listed(&mut self, pending: &[Pending], updates: Reg, keeping: Keeping, body: impl Fn(&mut Self, &Effect)) {
         let (record, [top, next, done]) = (self.code.variable_from(updates), [(); 3].map(|()| self.code.label()));
         let word = |offset| Address::new(record, offset);
         self.code.place(top);
@@ -196,7 +206,13 @@ impl Lowering<'_> {
             self.code.jump(next);
         }
         self.code.place(next);
-        let rest = self.code.service(Service::NextUpdate, &[record]);
+        let rest = if keeping == Keeping::Runtime {
+            self.code.service(Service::NextUpdate, &[record])
+        } else {
+            let rest = self.code.load(word(update::NEXT));
+            self.free(record, update::KEYS);
+            rest
+        };
         self.code.assign(record, rest);
         self.code.jump(top);
         self.code.place(done);

@@ -10,7 +10,7 @@ use crate::lower::facts::Mark;
 use crate::lower::faults::Escape;
 use crate::lower::layout::{Key, ProcessPart};
 use crate::lower::process::Role;
-use crate::model::{Arc, Order, Policy};
+use crate::model::{Arc, Order};
 use crate::walk;
 use horolog_vm::op::Condition;
 use horolog_vm::program::Group;
@@ -40,9 +40,7 @@ impl Lowering<'_> {
         let mut uses = self.enabling_uses(actor, !transition.late);
         let timed = uses.clock;
         uses |= self.usage.delay(Some(delay));
-        !self.options.unoptimised
-            && !self.options.hooks
-            && self.ndr.order != Policy::Random
+        self.may_skip_turns()
             && Side::Inputs.takes_all(transition)
             && transition.inputs.iter().all(private)
             && !(self.waits_for_outputs(actor) || timed || uses.state || uses.calls)

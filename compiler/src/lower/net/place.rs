@@ -141,7 +141,7 @@ impl<'m> Lowering<'m> {
         &mut self,
         port: &Port,
         (a, condition, b): (Reg, Condition, Reg),
-        lacking: Change,
+        (lacking, needed): (Change, Reg),
         closely: bool,
         fails: Label,
     ) {
@@ -151,7 +151,7 @@ impl<'m> Lowering<'m> {
         let lacks = self.code.compare(a, condition, b);
         self.when(lacks, |this| {
             if !closely {
-                this.watch_place(port, lacking);
+                this.wait_on(Channel::Place(port.place, lacking), &port.spot(), this.code.known(needed) == Some(1));
             }
             this.code.jump(fails);
         });
@@ -163,12 +163,12 @@ impl<'m> Lowering<'m> {
         } else {
             (self.counter(port, PlacePart::Unclaimed), Condition::Lt, needed)
         };
-        self.lack(port, test, Change::Arrival, closely, fails);
+        self.lack(port, test, (Change::Arrival, needed), closely, fails);
     }
 
     pub fn require_room(&mut self, port: &Port, needed: Reg, closely: bool, fails: Label) {
         if let Some(room) = self.room(port) {
-            self.lack(port, (room, Condition::Lt, needed), Change::Vacancy, closely, fails);
+            self.lack(port, (room, Condition::Lt, needed), (Change::Vacancy, needed), closely, fails);
         }
     }
 

@@ -75,7 +75,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// A record from the free list of its size, whose words are left as they were.
-    pub(super) fn allocate(&mut self, words: u32) -> Reg {
+    pub fn allocate(&mut self, words: u32) -> Reg {
         let (list, record, done) =
             (self.global(Key::FreeList(words), Region::State, 1), self.code.variable(), self.code.label());
         let fresh = self.cold(|this| {
@@ -93,7 +93,7 @@ impl<'m> Lowering<'m> {
         record
     }
 
-    pub(super) fn free(&mut self, record: Reg, words: u32) {
+    pub fn free(&mut self, record: Reg, words: u32) {
         let list = self.global(Key::FreeList(words), Region::State, 1);
         let rest = self.code.load(list);
         self.code.store(Address::new(record, 0), rest);
