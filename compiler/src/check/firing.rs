@@ -42,7 +42,11 @@ impl<'a> Checker<'a> {
         };
         match side {
             Some(side) => Ok(side.clone()),
-            None => self.fail(error(word.span, format!("`{}` can stand only in a transition's {clauses}", word.text))),
+            None => {
+                let error = error(word.span, format!("`{}` can stand only in a transition's {clauses}", word.text));
+                let help = "elsewhere, `head(q).a` reads the next ready token of a place";
+                self.fail(if word.text == "in" { error.help(help) } else { error })
+            }
         }
     }
 

@@ -31,7 +31,7 @@ fn is_unbounded(model: &Model, place: &PlaceRef) -> bool {
 }
 
 /// Whether a transition needs no tokens and always has room.
-fn is_source(model: &Model, transition: &Transition) -> bool {
+pub(super) fn is_source(model: &Model, transition: &Transition) -> bool {
     let has_room = |arc: &crate::model::Arc| is_unbounded(model, &arc.place);
     let has_way_out = match transition.kind {
         Kind::T => transition.outputs.iter().all(has_room),

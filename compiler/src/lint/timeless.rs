@@ -1,11 +1,26 @@
-//! Warns of a model that repeats something, although nothing in it can make time pass.
+//! Warns of a model that repeats something, although time cannot pass in it.
 
 use super::effects::{Effects, READS_CLOCK};
+use super::endless::is_source;
 use crate::model::{Delay, Expr, Model, Stmt, StmtKind};
 use crate::walk;
 use horolog_vm::Diagnostic;
 
 pub fn warning(model: &Model, effects: &Effects) -> Option<Diagnostic> {
+    no_delays(model, effects).or_else(|| flood(model))
+}
+
+/// A source with no delay keeps time standing, whatever the rest of the model does.
+fn flood(model: &Model) -> Option<Diagnostic> {
+    let source = walk::transitions(model)
+        .find(|transition| is_source(model, transition) && transition.delay.as_ref().is_none_or(walk::is_zero))?;
+    let title =
+        format!("`{}` has no inputs and no delay, so it fires without end at time 0", source.head.family.name());
+    let help = "give it a `delay` or a `when`, or give its output a `capacity`";
+    Some(Diagnostic::warning(title).at(source.head.span).help(help))
+}
+
+fn no_delays(model: &Model, effects: &Effects) -> Option<Diagnostic> {
     let reads_clock = |expr| effects.in_expression(expr, READS_CLOCK).is_some();
     if !model.inputs.is_empty() || !delays(model).all(walk::is_zero) || watched(model).any(reads_clock) {
         return None;

@@ -72,6 +72,9 @@ fn plain<'a>(input: Input<'a>, block: Option<&'a Token<'a>>) -> Parsed<'a, StmtK
         "observe" => separated_pair(part, expect(":="), expression)
             .map(|(name, value)| StmtKind::Observe(name, value))
             .parse(next),
+        "in" if matches!(next.text(), "." | "(") => {
+            input.fail(input.expectation("a statement").help("`in` can only be read: `out.a := e` sets the new tokens"))
+        }
         "put" => put(next),
         "get" => get(next),
         word if input.at_name() && !words::continues_statement(word) && !at_declaration(input) => update_or_call(input),
