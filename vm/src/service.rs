@@ -62,6 +62,8 @@ macro_rules! for_each_service {
             HeapPush heap_push(queue, node, newest_first) Memory
             /// Removes a node, which need not be the least. It keeps its key.
             HeapRemove heap_remove(queue, node) Memory
+            /// The address of the node that has `position` lesser ones, or 0.
+            HeapAt heap_at(queue, position) Memory
 
             /// The address of the record for `KEYS` in a sparse table, or of its blank record, for reading.
             SparseFind sparse_find(table) Memory

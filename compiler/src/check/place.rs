@@ -97,9 +97,11 @@ impl<'a> Checker<'a> {
             }
         };
         let timeout = self.optional(written.timeout.as_ref(), |this, (delay, target)| {
-            let delay = this.for_arriving(signature, head.span, |this| this.delay(delay));
-            let target = this.optional(target.as_ref(), |this, target| this.timeout_target(signature, target));
-            Ok(Timeout { delay: delay?, target: target? })
+            this.for_arriving(signature, head.span, |this| {
+                let delay = this.delay(delay);
+                let target = this.optional(target.as_ref(), |this, target| this.timeout_target(signature, target));
+                Ok(Timeout { delay: delay?, target: target? })
+            })
         });
         let (capacity, initial) = (capacity?, initial?);
         if let (Some(room), Some(tokens)) = (&capacity, &initial)

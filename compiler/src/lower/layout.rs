@@ -51,6 +51,8 @@ pub enum PlacePart {
     Length,
     Unclaimed,
     Reserved,
+    /// Starting tokens that have no record of their own yet.
+    Stock,
     Deadlines,
     Stream,
     Gauge,
@@ -74,7 +76,7 @@ pub enum TransitionPart {
     Due,
     /// One of clocks, the latest started first.
     Newest,
-    /// A list of firings that wait for room.
+    /// The firings that wait for room: a list, or for a `race` a priority queue.
     Blocked,
     StandingInputs,
     StandingOutputs,

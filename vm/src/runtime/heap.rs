@@ -48,6 +48,23 @@ pub fn remove(memory: &mut Memory, queue: usize, node: usize) {
     }
 }
 
+/// Leaves the lesser nodes in a chain, so that asking again is cheap.
+pub fn at(memory: &mut Memory, queue: usize, position: i64) -> usize {
+    let mut node = memory.link(queue + LEAST);
+    for _ in 0..position {
+        if node == 0 {
+            break;
+        }
+        let next = meld_siblings(memory, memory.link(node + CHILD));
+        attach(memory, node + CHILD, next);
+        if next != 0 {
+            memory.set_link(next + SIBLING, 0);
+        }
+        node = next;
+    }
+    node
+}
+
 #[inline(always)]
 fn attach(memory: &mut Memory, referrer: usize, node: usize) {
     memory.set_link(referrer, node);

@@ -109,6 +109,10 @@ impl Machine {
         0
     }
 
+    pub fn heap_at(&mut self, queue: i64, position: i64) -> i64 {
+        heap::at(&mut self.memory, queue as usize, position) as i64
+    }
+
     #[inline]
     pub fn sparse_find(&mut self, table: i64) -> i64 {
         self.tables.find(&self.memory, table as usize, KEYS as usize) as i64

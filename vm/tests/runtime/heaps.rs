@@ -27,6 +27,11 @@ fn the_least_key_comes_first_and_ties_go_by_age() {
                 assert_eq!(get(&machine, node, 2), halves(key));
                 free.push(node);
             }
+            if dice.below(4) == 0 {
+                let position = dice.position(6);
+                let expected = model.iter().nth(position).map_or(0, |entry| entry.2);
+                assert_eq!(machine.heap_at(QUEUE, position as i64), expected);
+            }
             match model.first() {
                 Some(least) => assert_eq!(word(&machine, QUEUE), least.2),
                 None => assert_eq!(get(&machine, QUEUE, HEAP_WORDS as usize), [0, 0]),

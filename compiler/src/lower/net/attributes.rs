@@ -9,17 +9,17 @@ use super::tokens::Store;
 use crate::lower::Lowering;
 use crate::lower::code::{Address, Words};
 use crate::lower::facts::Mark;
-use crate::lower::faults::Fault;
-use crate::lower::layout::{Key, Region};
+use crate::lower::layout::{Key, PlacePart, Region};
 use crate::lower::values::{Arms, Location, Val};
-use crate::lower::watch::{Change, Spot};
+use crate::lower::watch::Spot;
 use crate::model::{ArcRef, Kind, Token};
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::program::{FaultKind, Storage, Variable};
+use horolog_vm::program::{Storage, Variable};
+use horolog_vm::service::Service;
 use horolog_vm::types::Family;
 use horolog_vm::{Span, Type};
 
-type Attributes<'m> = Vec<(&'m str, Val)>;
+pub(super) type Attributes<'m> = Vec<(&'m str, Val)>;
 
 impl<'m> Lowering<'m> {
     pub fn attribute(&mut self, token: &'m Token, name: &str, ty: Type, span: Span) -> Val {
@@ -28,13 +28,7 @@ impl<'m> Lowering<'m> {
         match token {
             Token::Got(token) => bound(self, Some(*token)).unwrap_or_else(|| self.undef(ty)),
             Token::Arriving => bound(self, None).unwrap_or_else(|| self.undef(ty)),
-            Token::Head(place) => {
-                let port = self.port(place);
-                self.mark(Mark::Inspected(port.place));
-                self.watch_place(&port, Change::Any);
-                let token = self.head_token(&port);
-                self.first_of(ty, span, true, |this, arms| this.offer_attribute(arms, port.place, token, name, ty))
-            }
+            Token::Head(place) => self.head_attribute(place, name, ty, span),
             Token::In(None) => self.inherited(&self.firing().inputs.clone(), name, ty, span),
             Token::In(Some(arc)) => self.first_of(ty, span, true, |this, arms| {
                 this.each_named(Side::Inputs, arc, |this, at, slot, port| {
@@ -54,7 +48,13 @@ impl<'m> Lowering<'m> {
     }
 
     /// The value of the arm that `search` ends in. If it falls through, `undef` or else zero.
-    fn first_of(&mut self, ty: Type, span: Span, or_undef: bool, search: impl FnOnce(&mut Self, &mut Arms)) -> Val {
+    pub(super) fn first_of(
+        &mut self,
+        ty: Type,
+        span: Span,
+        or_undef: bool,
+        search: impl FnOnce(&mut Self, &mut Arms),
+    ) -> Val {
         let mut arms = Arms::default();
         search(self, &mut arms);
         if self.code.is_open() {
@@ -64,7 +64,7 @@ impl<'m> Lowering<'m> {
         self.merge(arms, span)
     }
 
-    fn offer_attribute(&mut self, arms: &mut Arms, place: usize, token: Reg, name: &str, ty: Type) {
+    pub(super) fn offer_attribute(&mut self, arms: &mut Arms, place: usize, token: Reg, name: &str, ty: Type) {
         self.when(token, |this| {
             let value = this.token_attribute(place, Some(token), name, ty);
             this.end_arm(arms, value);
@@ -116,15 +116,18 @@ impl<'m> Lowering<'m> {
     fn unclaimed_token(&mut self, at: usize, port: &Port) -> Reg {
         let (head, earlier) = (self.head_token(port), self.firing().inputs[..at].to_vec());
         let ahead = self.weight_at(&earlier, None, port);
-        if self.token_layout(port.place).store == Store::Heap {
-            let fault = Fault::new(FaultKind::Range, self.transition(self.firing().actor).head.span);
-            let fault = fault
-                .text("before a firing starts, `in` can see only the first token of a queue with `by` or `timeout`");
-            self.fail_if(ahead, Condition::Ne, 0, fault.help("take from it by one arc, with a weight"));
-            return head;
-        }
         let token = self.code.variable_from(head);
-        self.skip_tokens(token, ahead);
+        if self.token_layout(port.place).store == Store::Heap {
+            self.when(ahead, |this| {
+                let queue = this.place_word(port.place, PlacePart::Tokens, port.index);
+                let queue = this.code.pointer(queue);
+                let node = this.code.service(Service::HeapAt, &[queue, ahead]);
+                this.code.assign(token, node);
+            });
+        } else {
+            let records = self.records_ahead(port, ahead);
+            self.skip_tokens(token, records);
+        }
         token
     }
 
@@ -262,7 +265,7 @@ impl<'m> Lowering<'m> {
 
     fn new_attribute(&mut self, location: &Location, name: &str) -> Val {
         let Variable { ty, storage, .. } = self.program.variables[location.variable];
-        let from = self.record(storage, &location.spot, horolog_vm::service::Service::SparseFind);
+        let from = self.record(storage, &location.spot, Service::SparseFind);
         self.load_value(from, ty, self.known.may_be_undef(Mark::AttributeMayBeUndef(name.into())))
     }
 
@@ -270,8 +273,8 @@ impl<'m> Lowering<'m> {
         self.field_if_used(&Key::NewToken(self.firing().actor, at, name.into())).is_some()
     }
 
-    /// What the new tokens of each output slot copy from the inputs.
-    pub(super) fn inherit_attributes(&mut self) -> Vec<Attributes<'m>> {
+    /// Finds what the new tokens of each output slot copy from the inputs.
+    pub(super) fn inherit_attributes(&mut self) {
         let (inputs, outputs) = (self.firing().inputs.clone(), self.firing().outputs.clone());
         let transition = self.transition(self.firing().actor);
         let mut all = Vec::new();
@@ -291,12 +294,12 @@ impl<'m> Lowering<'m> {
             }
             all.push(attributes);
         }
-        all
+        self.firing_mut().inherited = all;
     }
 
-    /// The attributes that FI has left for the tokens of a port.
-    pub(super) fn new_attributes(&mut self, at: usize, port: &Port, inherited: &Attributes<'m>) -> Attributes<'m> {
-        let mut attributes = inherited.clone();
+    /// The attributes that FI has so far left for the tokens of a port.
+    pub(super) fn new_attributes(&mut self, at: usize, port: &Port) -> Attributes<'m> {
+        let mut attributes = self.firing().inherited[at].clone();
         for (name, value) in &mut attributes {
             if self.is_named_in_action(at, name)
                 && let Some(location) = self.new_location(at, name, port.index)

@@ -1,5 +1,6 @@
 //! The parts of a firing that all transitions share: claiming, the active phase and the step that ends it.
 
+use super::attributes::Attributes;
 use super::place::Port;
 use super::slots::{Ports, Side, Slot};
 use crate::lower::Lowering;
@@ -21,6 +22,8 @@ pub struct Firing<'m> {
     pub(super) outputs: Vec<Slot<'m>>,
     /// Whether the slots' tokens have been taken out of their places' order.
     pub(super) claimed: bool,
+    /// From FI on: what the new tokens of each output slot copy from the inputs.
+    pub(super) inherited: Vec<Attributes<'m>>,
     /// For type I: whether this is an interruption, and the unspent part of TAU.
     pub(super) interruption: Option<(Reg, Words)>,
 }
@@ -223,7 +226,7 @@ impl<'m> Lowering<'m> {
         inputs.iter().for_each(|slot| self.each_port(slot, Self::depart));
         outputs.iter().for_each(|slot| self.each_port(slot, Self::arrive));
 
-        let inherited = self.inherit_attributes();
+        self.inherit_attributes();
         if let Some(action) = &self.transition(actor).action {
             let end = self.code.label();
             self.with(|scope| &mut scope.action_end, Some(end), |this| this.statement(action));
@@ -231,9 +234,9 @@ impl<'m> Lowering<'m> {
         }
 
         inputs.iter().for_each(|slot| self.discard_claimed(slot));
-        for (at, (slot, inherited)) in outputs.iter().zip(inherited).enumerate() {
+        for (at, slot) in outputs.iter().enumerate() {
             self.each_port(slot, |this, port| {
-                let attributes = this.new_attributes(at, port, &inherited);
+                let attributes = this.new_attributes(at, port);
                 this.make_tokens(port, &attributes);
             });
         }

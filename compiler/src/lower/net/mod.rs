@@ -1,9 +1,11 @@
 //! Places and transitions.
 
 mod attributes;
+mod degree;
 mod eager;
 mod enabling;
 mod firing;
+mod head;
 mod interrupt;
 mod place;
 mod race;
@@ -11,6 +13,7 @@ mod selection;
 mod server;
 mod servers;
 mod slots;
+mod stock;
 mod timeout;
 mod tokens;
 
@@ -38,7 +41,7 @@ pub fn roles(actor: usize, transition: &Transition) -> Vec<(Role, Group)> {
         return vec![(Role::Server(actor), Group::Ready)];
     }
     let starter = (Role::Starter(actor), if transition.race { Group::Watch } else { Group::Ready });
-    let unblocker = (transition.late && !transition.race).then_some((Role::Unblocker(actor), Group::Ready));
+    let unblocker = transition.late.then_some((Role::Unblocker(actor), Group::Ready));
     [starter, (Role::Finisher(actor), Group::Ready)].into_iter().chain(unblocker).collect()
 }
 
@@ -87,6 +90,13 @@ impl<'m> Lowering<'m> {
             Transition { kind: Kind::I, .. } => this.finish_uninterrupted(actor),
             Transition { race: true, .. } => this.win_race(actor),
             _ => this.finish_one_of_many(actor),
+        })
+    }
+
+    pub fn unblocker(&mut self, process: usize, actor: usize) -> Body {
+        self.transition_function(process, actor, " is unblocked", |this| match this.transition(actor) {
+            Transition { race: true, .. } => this.unblock_winner(actor),
+            _ => this.unblock_one_of_many(actor),
         })
     }
 

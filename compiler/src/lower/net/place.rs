@@ -173,7 +173,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// The unclaimed room of a bounded place.
-    fn room(&mut self, port: &Port) -> Option<Reg> {
+    pub(super) fn room(&mut self, port: &Port) -> Option<Reg> {
         let place = &self.model.places[port.place];
         let capacity = place.capacity.as_ref()?;
         let capacity = self.with_indices(&place.head, port.index, |this| this.uncharged(|this| this.scalar(capacity)));
@@ -241,6 +241,6 @@ impl<'m> Lowering<'m> {
             );
         }
         self.arrive(&port);
-        self.make_tokens(&port, &[]);
+        self.make_starting_tokens(&port);
     }
 }

@@ -1,14 +1,17 @@
 //! A `race` transition. It claims nothing, and runs a clock for each firing that it could start.
 //!
+//! A `late` clock that has run out moves from those that are due to those that are blocked, and is no longer active.
+//!
 //! Its starter sees every state, so a clock is forgotten even if the transition is disabled for no time at all.
 
 use super::WAITING;
-use super::slots::Side;
 use crate::lower::Lowering;
 use crate::lower::code::{Address, Words};
-use crate::lower::layout::{PlacePart, TransitionPart};
+use crate::lower::layout::TransitionPart;
+use crate::lower::machine::delay_span;
 use crate::lower::process::Role;
 use crate::model::Servers;
+use horolog_vm::Diagnostic;
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::Group;
 use horolog_vm::service::{HEAP_NODE_WORDS, HEAP_WORDS};
@@ -16,7 +19,8 @@ use horolog_vm::service::{HEAP_NODE_WORDS, HEAP_WORDS};
 /// A clock starts with its end. One of several is a node by its end and a node by its age, and then has these words.
 const START: u32 = 0;
 const TAKES_TIME: u32 = 2;
-const TAIL_WORDS: u32 = 3;
+const HAS_RUN_OUT: u32 = 3;
+const TAIL_WORDS: u32 = 4;
 
 #[derive(Clone, Copy)]
 struct Clocks {
@@ -40,7 +44,9 @@ impl Clocks {
 impl Lowering<'_> {
     fn clocks(&mut self, actor: usize) -> Clocks {
         let kept = match self.transition(actor).servers {
-            Servers::One => Kept::One(self.transition_area(TransitionPart::Firing, 2 + TAIL_WORDS)),
+            Servers::One if !self.transition(actor).late => {
+                Kept::One(self.transition_area(TransitionPart::Firing, 2 + TAIL_WORDS))
+            }
             _ => Kept::Several {
                 due: self.transition_area(TransitionPart::Due, HEAP_WORDS),
                 newest: self.transition_area(TransitionPart::Newest, HEAP_WORDS),
@@ -77,47 +83,13 @@ impl Lowering<'_> {
         self.count(next, wanted, |this, _| this.start_clock(clocks));
     }
 
-    /// How many firings the transition could start at once.
-    fn enabling_degree(&mut self, actor: usize) -> Reg {
-        let transition = self.transition(actor);
-        let limit = match &transition.servers {
-            Servers::One => return self.code.constant(1),
-            Servers::Limited(limit) => self.scalar(limit),
-            Servers::Unlimited => self.code.constant(i64::MAX),
-        };
-        let all = Side::Inputs.takes_all(transition) || transition.take.is_some();
-        let (degree, slots) = (
-            if all { self.code.variable_from(limit) } else { self.code.variable_from(0) },
-            self.firing().inputs.clone(),
-        );
-        if all {
-            for (at, slot) in slots.iter().enumerate() {
-                self.each_port(slot, |this, port| {
-                    let (tokens, weight) =
-                        (this.counter(port, PlacePart::Unclaimed), this.weight_at(&slots, Some(at), port));
-                    this.when(weight, |this| {
-                        let times = this.code.div(tokens, weight);
-                        let least = this.code.min(degree, times);
-                        this.code.assign(degree, least);
-                    });
-                });
-            }
-            return degree;
-        }
-        for arc in &transition.inputs {
-            self.each_arc_port(arc, |this, port| {
-                this.watch_place(port, crate::lower::watch::Change::Any);
-                let tokens = this.counter(port, PlacePart::Unclaimed);
-                let times = this.code.div(tokens, port.weight);
-                this.code.advance(degree, times);
-            });
-        }
-        let degree = self.code.max(degree, 1);
-        self.code.min(degree, limit)
-    }
-
     fn start_clock(&mut self, clocks: Clocks) {
-        if self.usage.delay(self.delay(clocks.actor)).inputs {
+        if let Some(delay) = self.delay(clocks.actor).filter(|delay| self.usage.delay(Some(delay)).inputs) {
+            if !matches!(self.transition(clocks.actor).servers, Servers::One) {
+                let error = Diagnostic::error("the `delay` of a `race` with several servers cannot depend on `in`");
+                let help = "its clocks belong to no token: drop `race`, or give the queue a `timeout`";
+                self.reject(error.at(delay_span(delay)).help(help));
+            }
             self.peek();
         }
         let (duration, end) = self.draw_tau();
@@ -129,6 +101,7 @@ impl Lowering<'_> {
             Kept::Several { due, newest } => {
                 let clock = Address::new(self.allocate(clocks.tail() + TAIL_WORDS), 0);
                 let (key, same) = (self.code.pair(end), [self.code.constant(0); 2]);
+                self.code.store(clock.plus(clocks.tail() + HAS_RUN_OUT), 0);
                 self.heap_push(due, clock, key, false);
                 self.heap_push(newest, clock.plus(HEAP_NODE_WORDS), same, true);
                 clock
@@ -158,14 +131,32 @@ impl Lowering<'_> {
         });
     }
 
+    fn blocked_clocks(&mut self) -> Address {
+        self.transition_area(TransitionPart::Blocked, HEAP_WORDS)
+    }
+
+    /// Ends the active phase of a clock that is running.
+    fn halt_clock(&mut self, clocks: Clocks, clock: Address) {
+        self.end_phase(clock.plus(clocks.tail() + START));
+        if let Kept::Several { due, .. } = clocks.kept {
+            self.heap_remove(due, clock);
+        }
+    }
+
     /// `last_use` is given the address of the clock's length.
     fn stop_clock(&mut self, clocks: Clocks, clock: Address, last_use: impl FnOnce(&mut Self, Address)) {
-        let start = clock.plus(clocks.tail() + START);
-        self.end_phase(start);
+        let has_run_out = match self.transition(clocks.actor).late {
+            true => self.code.load(clock.plus(clocks.tail() + HAS_RUN_OUT)),
+            false => self.code.constant(0),
+        };
+        self.unless(has_run_out, Condition::Ne, 0, |this| this.halt_clock(clocks, clock));
+        self.when(has_run_out, |this| {
+            let blocked = this.blocked_clocks();
+            this.heap_remove(blocked, clock);
+        });
         self.code.increase(clocks.count, -1);
-        last_use(self, start);
-        if let Kept::Several { due, newest } = clocks.kept {
-            self.heap_remove(due, clock);
+        last_use(self, clock.plus(clocks.tail() + START));
+        if let Kept::Several { newest, .. } = clocks.kept {
             self.heap_remove(newest, clock.plus(HEAP_NODE_WORDS));
             self.free(clock.base, clocks.tail() + TAIL_WORDS);
         }
@@ -195,16 +186,40 @@ impl Lowering<'_> {
     }
 
     pub(super) fn win_race(&mut self, actor: usize) {
-        let (clocks, with_outputs) = (self.clocks(actor), self.outputs_can_block(actor));
+        let clocks = self.clocks(actor);
         let (clock, end) = self.first_clock(clocks);
         self.leave_before(end);
-        if with_outputs && self.transition(actor).late {
-            self.proceed_when(WAITING, self.enabling_uses(actor, true).clock, |this, fails| this.enable(true, fails));
-        } else {
-            // The starter would have stopped the clock if this could fail.
-            let disabled = self.cold(|this| this.code.leave(0));
-            self.enable(with_outputs, disabled);
+        if self.transition(actor).late {
+            let (blocked, key) = (self.blocked_clocks(), self.code.pair(end));
+            self.halt_clock(clocks, clock);
+            self.code.store(clock.plus(clocks.tail() + HAS_RUN_OUT), 1);
+            self.heap_push(blocked, clock, key, false);
+            self.arm_for_first_clock(clocks);
+            return self.run_own(Role::Unblocker(actor));
         }
+        // The starter would have stopped the clock if this could fail.
+        let disabled = self.cold(|this| this.code.leave(0));
+        self.enable(self.outputs_can_block(actor), disabled);
+        self.fire_winner(clocks, clock);
+    }
+
+    /// Fires for the clock that has been blocked longest, once the outputs are ready.
+    pub(super) fn unblock_winner(&mut self, actor: usize) {
+        let (clocks, blocked, with_outputs) =
+            (self.clocks(actor), self.blocked_clocks(), self.outputs_can_block(actor));
+        self.proceed_when(WAITING, self.enabling_uses(actor, with_outputs).clock, |this, fails| {
+            let any = this.code.load(blocked);
+            this.code.branch(any, Condition::Eq, 0, fails);
+            this.enable(with_outputs, fails);
+        });
+        let clock = self.code.load(blocked);
+        self.fire_winner(clocks, Address::new(clock, 0));
+        let others = self.code.load(blocked);
+        self.when(others, |this| this.wake_own(Role::Unblocker(actor)));
+    }
+
+    fn fire_winner(&mut self, clocks: Clocks, clock: Address) {
+        let (actor, with_outputs) = (clocks.actor, self.outputs_can_block(clocks.actor));
         if !with_outputs {
             self.select_free_outputs_before_claim();
         }

@@ -54,6 +54,13 @@ impl<'m> Lowering<'m> {
             return self.select_first_ready(side, arcs, &slots, closely, fails);
         }
 
+        if side == Side::Inputs && takes_all && !self.side_uses(actor, side).is_fixed() {
+            // The other arcs may read the heads of these, as a weight of `head(cars).need` does.
+            for (slot, _) in slots.iter().zip(arcs).filter(|(_, arc)| self.is_fixed_arc(arc)).collect::<Vec<_>>() {
+                self.each_port(slot, |this, port| this.require_tokens(port, port.weight, closely, fails));
+            }
+        }
+
         let (made, selected) = (self.code.label(), self.code.label());
         let variables: Vec<_> = slots.iter().flat_map(|slot| slot.variables.iter().copied()).collect();
         if let Some(area) = standing {

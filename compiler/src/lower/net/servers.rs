@@ -2,7 +2,6 @@
 
 use super::WAITING;
 use super::slots::Side;
-use crate::ir::Body;
 use crate::lower::Lowering;
 use crate::lower::code::Address;
 use crate::lower::layout::TransitionPart;
@@ -82,50 +81,48 @@ impl Lowering<'_> {
     }
 
     /// Ends the firing that has been blocked longest among those that now can end.
-    pub fn unblocker(&mut self, process: usize, actor: usize) -> Body {
-        self.transition_function(process, actor, " is unblocked", |this| {
-            let (blocked, link, record) =
-                (this.transition_area(TransitionPart::Blocked, 2), this.code.variable(), this.code.variable());
-            let (transition, uses) = (this.transition(actor), this.side_uses(actor, Side::Outputs));
-            let all_alike =
-                uses.is_fixed() && Side::Inputs.takes_all(transition) && this.side_uses(actor, Side::Inputs).is_fixed();
-            let first = |this: &mut Self| {
-                let start = this.code.pointer(blocked);
-                this.code.assign(link, start);
-            };
-            let load = |this: &mut Self, none| {
-                let next = this.code.load(Address::new(link, 0));
-                this.code.assign(record, next);
-                this.code.branch(record, Condition::Eq, 0, none);
-                this.restore_firing(saved(record));
-            };
-            if this.outputs_can_block(actor) {
-                this.proceed_when(WAITING, uses.clock, |this, fails| {
-                    let [top, next, found] = [(); 3].map(|()| this.code.label());
-                    first(this);
-                    this.code.place(top);
-                    load(this, fails);
-                    this.select_late_outputs(saved(record), if all_alike { fails } else { next });
-                    this.code.jump(found);
-                    this.code.place(next);
-                    this.code.assign(link, record);
-                    this.code.jump(top);
-                    this.code.place(found);
-                });
-            } else {
-                let none = this.cold(|this| this.code.leave(0));
+    pub(super) fn unblock_one_of_many(&mut self, actor: usize) {
+        let (blocked, link, record) =
+            (self.transition_area(TransitionPart::Blocked, 2), self.code.variable(), self.code.variable());
+        let (transition, uses) = (self.transition(actor), self.side_uses(actor, Side::Outputs));
+        let all_alike =
+            uses.is_fixed() && Side::Inputs.takes_all(transition) && self.side_uses(actor, Side::Inputs).is_fixed();
+        let first = |this: &mut Self| {
+            let start = this.code.pointer(blocked);
+            this.code.assign(link, start);
+        };
+        let load = |this: &mut Self, none| {
+            let next = this.code.load(Address::new(link, 0));
+            this.code.assign(record, next);
+            this.code.branch(record, Condition::Eq, 0, none);
+            this.restore_firing(saved(record));
+        };
+        if self.outputs_can_block(actor) {
+            self.proceed_when(WAITING, uses.clock, |this, fails| {
+                let [top, next, found] = [(); 3].map(|()| this.code.label());
                 first(this);
-                load(this, none);
-                this.select_free_outputs();
-            }
+                this.code.place(top);
+                load(this, fails);
+                this.select_late_outputs(saved(record), if all_alike { fails } else { next });
+                this.code.jump(found);
+                this.code.place(next);
+                this.code.assign(link, record);
+                this.code.jump(top);
+                this.code.place(found);
+            });
+        } else {
+            let none = self.cold(|this| this.code.leave(0));
+            first(self);
+            load(self, none);
+            self.select_free_outputs();
+        }
 
-            let rest = this.code.load(Address::new(record, 0));
-            this.code.store(Address::new(link, 0), rest);
-            this.unless(rest, Condition::Ne, 0, |this| this.code.store(blocked.plus(1), link));
-            this.fire_record(actor, record);
-            let others = this.code.load(blocked);
-            this.when(others, |this| this.wake_own(Role::Unblocker(actor)));
-        })
+        let rest = self.code.load(Address::new(record, 0));
+        self.code.store(Address::new(link, 0), rest);
+        self.unless(rest, Condition::Ne, 0, |this| this.code.store(blocked.plus(1), link));
+        self.fire_record(actor, record);
+        let others = self.code.load(blocked);
+        self.when(others, |this| this.wake_own(Role::Unblocker(actor)));
     }
 }
 

@@ -237,7 +237,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// Saturates, since no place has that many tokens or that much room.
-    fn add_weights(&mut self, a: Reg, b: Reg) -> Reg {
+    pub(super) fn add_weights(&mut self, a: Reg, b: Reg) -> Reg {
         let sum = self.code.add(a, b);
         let wrapped = self.code.compare(sum, Condition::Lt, 0);
         self.code.select(wrapped, i64::MAX, sum)

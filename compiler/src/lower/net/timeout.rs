@@ -10,6 +10,11 @@ use crate::lower::scope::Stream;
 use crate::model::PlaceId;
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::Group;
+use horolog_vm::service::HEAP_NODE_WORDS;
+
+/// A deadline is a node, and then whether the timeout is above 0.
+const TAKES_TIME: u32 = HEAP_NODE_WORDS;
+pub const DEADLINE_WORDS: u32 = TAKES_TIME + 1;
 
 impl Lowering<'_> {
     /// The least key of a priority queue of times, or the greatest time if it is empty.
@@ -36,7 +41,11 @@ impl Lowering<'_> {
     fn arm_timeout(&mut self, port: &Port) {
         let (process, deadlines) =
             (self.plan.of(Role::Timeout(port.place)), self.place_word(port.place, PlacePart::Deadlines, port.index));
-        let (rank, (_, time)) = (self.rank(process, port.index, Group::Write), self.earliest(deadlines));
+        let (node, time) = self.earliest(deadlines);
+        let takes_time = self.code.load(Address::new(node, TAKES_TIME));
+        // A timeout of 0 is no delay, so an idle taker has its turn first.
+        let [delayed, ready] = [Group::Write, Group::Ready].map(|group| self.rank(process, port.index, group));
+        let rank = self.code.select(takes_time, delayed, ready);
         self.arm(process, rank, time);
     }
 
@@ -49,6 +58,7 @@ impl Lowering<'_> {
         let duration = self.duration(&timeout.delay);
         let end = self.end_of(duration, delay_span(&timeout.delay));
         let (deadlines, key) = (self.place_word(port.place, PlacePart::Deadlines, port.index), self.code.pair(end));
+        self.code.store(Address::new(token, node + TAKES_TIME), duration.takes_time);
         self.heap_push(deadlines, Address::new(token, node), key, false);
         self.arm_timeout(port);
     }

@@ -3,6 +3,7 @@
 //! A claimed token is out of its place's list. Its first word then links it to the next that its firing has claimed.
 
 use super::place::Port;
+use super::timeout::DEADLINE_WORDS;
 use crate::lower::Lowering;
 use crate::lower::code::Address;
 use crate::lower::facts::Mark;
@@ -33,7 +34,7 @@ pub struct TokenLayout {
     pub deadline: Option<u32>,
     arrived: Option<u32>,
     attributes: u32,
-    words: u32,
+    pub words: u32,
 }
 
 impl<'m> Lowering<'m> {
@@ -53,7 +54,7 @@ impl<'m> Lowering<'m> {
             words += width;
             words - width
         };
-        let deadline = place.timeout.as_ref().map(|_| next(HEAP_NODE_WORDS));
+        let deadline = place.timeout.as_ref().map(|_| next(DEADLINE_WORDS));
         let arrived = place.reported.then(|| next(self.width(self.model.clock())));
         let attributes = next(place.attributes.iter().map(|(_, ty)| self.width(*ty)).sum());
         TokenLayout { store, deadline, arrived, attributes, words }
@@ -147,18 +148,23 @@ impl<'m> Lowering<'m> {
                 let now = this.now();
                 this.code.store_words(Address::new(token, arrived), now);
             }
-            this.scope.tokens.insert(None, attributes.clone());
-            this.with(
-                |scope| &mut scope.stream,
-                Some(Stream::Place(port.place, port.index)),
-                |this| {
-                    this.with_indices(&place.head, port.index, |this| {
-                        this.push_token(port, token, layout.store);
-                        this.set_deadline(port, token);
-                    });
-                },
-            );
+            this.for_arriving(port, attributes.clone(), |this| {
+                this.push_token(port, token, layout.store);
+                this.set_deadline(port, token);
+            });
         });
+    }
+
+    /// Lowers what a place's declaration says of a token with these attributes.
+    pub(super) fn for_arriving<T>(
+        &mut self,
+        port: &Port,
+        attributes: Vec<(&'m str, Val)>,
+        body: impl FnOnce(&mut Self) -> T,
+    ) -> T {
+        self.scope.tokens.insert(None, attributes);
+        let (head, stream) = (&self.model.places[port.place].head, Stream::Place(port.place, port.index));
+        self.with(|scope| &mut scope.stream, Some(stream), |this| this.with_indices(head, port.index, body))
     }
 
     fn push_token(&mut self, port: &Port, token: Reg, store: Store) {
@@ -178,7 +184,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// An integer that is in the same order as the value.
-    fn ordered_key(&mut self, key: &'m Expr) -> [Reg; 2] {
+    pub(super) fn ordered_key(&mut self, key: &'m Expr) -> [Reg; 2] {
         let value = self.operand(key);
         let mut words = self.storable(value, key.span).words;
         if value.class == Class::Float {
@@ -203,11 +209,12 @@ impl<'m> Lowering<'m> {
         if store == Store::Heap {
             self.heap_remove(tokens, Address::new(token, 0));
             self.clear_deadline(port, token);
-        } else {
-            let rest = self.code.load(Address::new(token, 0));
-            self.code.store(tokens, rest);
+            return Some(token);
         }
-        Some(token)
+        Some(self.copy_or_unlink(port, token, |this| {
+            let rest = this.code.load(Address::new(token, 0));
+            this.code.store(tokens, rest);
+        }))
     }
 
     /// Ends the stay of a token that has been counted out.
