@@ -13,6 +13,7 @@ pub mod lint;
 mod source;
 mod spelling;
 mod syntax;
+mod uses;
 mod walk;
 pub use check::{Checked, check};
 pub use source::Sources;

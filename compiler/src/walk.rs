@@ -110,14 +110,18 @@ pub fn of_arc(arc: &Arc) -> impl Iterator<Item = &Expr> {
     arc.each.iter().flat_map(of_binder).chain(&arc.weight).chain(&arc.place.args)
 }
 
-pub fn of_selection(root: &Selection) -> impl Iterator<Item = &Expr> {
-    let branches: fn(&Selection) -> Vec<&Selection> = |selection| match selection {
+/// A `take` or a `give`, and all the choices within it.
+pub fn selections(root: &Selection) -> impl Iterator<Item = &Selection> {
+    preorder(root, |selection| match selection {
         Selection::Arcs(..) => Vec::new(),
         Selection::If(_, yes, no) => vec![yes, no],
         Selection::Let(_, _, body) => vec![body],
         Selection::Pick(choices, _) => choices.iter().map(|(_, choice)| choice).collect(),
-    };
-    preorder(root, branches).flat_map(|selection| match selection {
+    })
+}
+
+pub fn of_selection(root: &Selection) -> impl Iterator<Item = &Expr> {
+    selections(root).flat_map(|selection| match selection {
         Selection::Arcs(arcs, _) => arcs.iter().flat_map(of_arc_ref).collect(),
         Selection::If(value, ..) | Selection::Let(_, value, _) => vec![value],
         Selection::Pick(choices, _) => choices.iter().map(|(weight, _)| weight).collect(),
@@ -191,4 +195,13 @@ pub fn defs_called(root: &Expr) -> impl Iterator<Item = DefId> {
 
 pub fn rules_called(root: &Stmt) -> impl Iterator<Item = RuleId> {
     statements(root).filter_map(|stmt| if let StmtKind::Call(rule, _) = stmt.kind { Some(rule) } else { None })
+}
+
+/// Whether the parts of a statement run as parallel branches.
+pub fn is_parallel(stmt: &Stmt) -> bool {
+    match &stmt.kind {
+        StmtKind::Parallel(_) | StmtKind::Forall(..) => true,
+        StmtKind::After(body, _) => matches!(body.kind, StmtKind::Call(..)),
+        _ => false,
+    }
 }

@@ -1,8 +1,8 @@
 //! Finds an `await` in a parallel branch on something that changes outside the branch, which it would never see.
 
-use super::effects::{self, Effects};
 use crate::model::{Actor, Expr, ExprKind, Head, Model, Stmt, StmtKind, Target, Token, VarId};
 use crate::syntax::with_stack;
+use crate::uses::Usage;
 use crate::walk;
 use horolog_vm::{Diagnostic, Span};
 use std::collections::{HashMap, HashSet};
@@ -45,10 +45,10 @@ struct Search<'m> {
 /// The variables that the branches of a block update, and the branch at hand.
 type Siblings<'s> = Option<(&'s HashMap<VarId, Who>, usize)>;
 
-pub fn awaits(model: &Model, effects: &Effects) -> Vec<Diagnostic> {
+pub fn awaits(model: &Model, usage: &Usage) -> Vec<Diagnostic> {
     let writers = vec![Who::Nobody; model.vars.len()];
     let mut search = Search { model, writers, parallel_rules: HashSet::new(), found: Vec::new() };
-    let bodies = bodies(model, effects);
+    let bodies = bodies(model, usage);
     for &(_, body) in &bodies {
         for (var, args) in updates(body.stmt) {
             search.writers[var] = search.writers[var].and(search.accessor(body, args));
@@ -61,7 +61,7 @@ pub fn awaits(model: &Model, effects: &Effects) -> Vec<Diagnostic> {
 }
 
 /// The bodies that can run, each before the rules that it calls, and with its rule if it is one's.
-fn bodies<'m>(model: &'m Model, effects: &Effects) -> Vec<(Option<usize>, Body<'m>)> {
+fn bodies<'m>(model: &'m Model, usage: &Usage) -> Vec<(Option<usize>, Body<'m>)> {
     let mut callers = vec![Who::Nobody; model.rules.len()];
     let mut bodies = Vec::new();
     let mut add = |rule: Option<usize>, stmt: &'m Stmt, actor: Who| {
@@ -72,7 +72,7 @@ fn bodies<'m>(model: &'m Model, effects: &Effects) -> Vec<(Option<usize>, Body<'
     for (position, actor) in model.actors.iter().enumerate() {
         walk::body_of(actor).into_iter().for_each(|stmt| add(None, stmt, Who::Actor(position)));
     }
-    effects.rule_order.iter().rev().for_each(|&rule| add(Some(rule), &model.rules[rule].body, Who::Nobody));
+    usage.rule_order.iter().rev().for_each(|&rule| add(Some(rule), &model.rules[rule].body, Who::Nobody));
     bodies
 }
 
@@ -112,7 +112,7 @@ impl<'m> Search<'m> {
             }
             _ => {}
         }
-        let (parts, parallel) = (walk::parts(stmt), parallel || effects::is_parallel(stmt));
+        let (parts, parallel) = (walk::parts(stmt), parallel || walk::is_parallel(stmt));
         let written = matches!(stmt.kind, StmtKind::Parallel(_)).then(|| branch_writers(&parts));
         for (branch, part) in parts.into_iter().enumerate() {
             let siblings = written.as_ref().map(|written| (written, branch)).or(siblings);

@@ -1,13 +1,13 @@
 //! Warns of a model that repeats something, although time cannot pass in it.
 
-use super::effects::{Effects, READS_CLOCK};
 use super::endless::is_source;
 use crate::model::{Delay, Expr, Model, Stmt, StmtKind};
+use crate::uses::Usage;
 use crate::walk;
 use horolog_vm::Diagnostic;
 
-pub fn warning(model: &Model, effects: &Effects) -> Option<Diagnostic> {
-    no_delays(model, effects).or_else(|| flood(model))
+pub fn warning(model: &Model, usage: &Usage) -> Option<Diagnostic> {
+    no_delays(model, usage).or_else(|| flood(model))
 }
 
 /// A source with no delay keeps time standing, whatever the rest of the model does.
@@ -20,8 +20,8 @@ fn flood(model: &Model) -> Option<Diagnostic> {
     Some(Diagnostic::warning(title).at(source.head.span).help(help))
 }
 
-fn no_delays(model: &Model, effects: &Effects) -> Option<Diagnostic> {
-    let reads_clock = |expr| effects.in_expression(expr, READS_CLOCK).is_some();
+fn no_delays(model: &Model, usage: &Usage) -> Option<Diagnostic> {
+    let reads_clock = |expr| usage.expr(expr).clock;
     if !model.inputs.is_empty() || !delays(model).all(walk::is_zero) || watched(model).any(reads_clock) {
         return None;
     }

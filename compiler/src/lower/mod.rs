@@ -14,7 +14,6 @@ mod process;
 mod scope;
 mod setup;
 mod statistics;
-mod uses;
 mod values;
 mod waiting;
 mod watch;
@@ -22,6 +21,7 @@ mod watch;
 use crate::ir::Body;
 use crate::model::{Model, Ndr, Policy};
 use crate::optimise;
+use crate::uses::Usage;
 use code::Code;
 use facts::{Facts, Mark};
 use horolog_vm::{Diagnostic, Program, Scale};
@@ -29,7 +29,6 @@ use layout::{Layout, MOST_WORDS};
 use process::Plan;
 use scope::{Routine, Scope};
 use std::collections::HashMap;
-use uses::Usage;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -49,7 +48,7 @@ const PATIENT_PASSES: usize = 6;
 struct Lowering<'m> {
     model: &'m Model,
     options: &'m Options,
-    usage: &'m Usage,
+    usage: &'m Usage<'m>,
     ndr: Ndr,
     known: &'m Facts,
     learnt: Facts,
@@ -71,7 +70,6 @@ struct Lowering<'m> {
 
 pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic>> {
     let usage = Usage::of(model);
-    usage.check_sizes(model).map_err(|error| vec![error])?;
     let mut known = Facts { scale: options.scale.clone(), ..Facts::default() };
     let mut passes = 0;
     loop {
@@ -96,7 +94,7 @@ pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic
 }
 
 impl<'m> Lowering<'m> {
-    fn new(model: &'m Model, options: &'m Options, usage: &'m Usage, known: &'m Facts) -> Self {
+    fn new(model: &'m Model, options: &'m Options, usage: &'m Usage<'m>, known: &'m Facts) -> Self {
         let ndr = options.ndr.map_or(model.ndr, |policy| Ndr { choose: policy, delay: policy, order: policy });
         let program = Program {
             scale: known.scale.clone(),

@@ -5,9 +5,10 @@ use super::code::{Address, Words};
 use super::facts::Mark;
 use super::layout::{Key, MOST_WORDS, ProcessPart, Region, instances};
 use super::scope::{Routine, Stream};
+use super::waiting::Guard;
 use crate::ir::Body;
 use crate::model::{Actor, Domain, Expr, ExprKind, Fold, Head, LocalId, PlaceId, Policy, Source};
-use horolog_vm::op::{Condition, Reg};
+use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{Group, Process, ProcessKind, Reason};
 use horolog_vm::service::Service;
 use horolog_vm::types::Family;
@@ -184,8 +185,7 @@ impl<'m> Lowering<'m> {
     fn guard_invariant(&mut self, id: usize) {
         let invariant = &self.model.invariants[id];
         let (condition, split) = (&invariant.condition, leading_forall(&invariant.head, &invariant.condition));
-        let guard =
-            super::waiting::Guard { span: condition.span, timed: self.usage.expr(condition).clock, lenient: false };
+        let guard = Guard { span: condition.span, timed: self.usage.expr(condition).clock, lenient: false };
         self.wait_until(guard, None, |this, holds| {
             let (ExprKind::Fold(_, binder, body), Some(_)) = (&condition.kind, split) else {
                 return this.branch_on(condition, true, holds);
@@ -295,7 +295,7 @@ impl<'m> Lowering<'m> {
 
     /// Counts a step. Then falls through if the scheduler would only run this process again, and else wakes it and
     /// goes to `give_way`.
-    pub fn count_step(&mut self, give_way: horolog_vm::op::Label) {
+    pub fn count_step(&mut self, give_way: Label) {
         let (left, rank) = (self.spend(), self.own_rank(Group::Ready));
         let (requeue, go_on) = (self.code.label(), self.code.label());
         self.code.branch(left, Condition::Le, 0, requeue);

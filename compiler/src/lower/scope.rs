@@ -1,8 +1,9 @@
 //! The function being lowered: what its names mean, and on whose behalf it runs.
 
 use super::Lowering;
-use super::code::{Address, Code, Gap, Operand, Words};
+use super::code::{Address, Code, Gap, NOT_NEGATIVE, Operand, Words};
 use super::faults::Escape;
+use super::layout::instances;
 use super::machine::{Branch, Interval};
 use super::net::Firing;
 use super::values::{Callee, Val};
@@ -132,7 +133,7 @@ impl<'m> Lowering<'m> {
 
     /// Makes the function's work that of one instance of a family.
     pub fn enter_instance(&mut self, types: &[Type], names: &[LocalId], instance: Reg) {
-        let count = super::layout::instances(types);
+        let count = instances(types);
         let instance =
             if count == 1 { self.code.constant(0) } else { self.code.variable_within(instance, (0, count as i64 - 1)) };
         let indices = self.indices_of(types, instance);
@@ -227,7 +228,7 @@ impl<'m> Lowering<'m> {
     pub fn now(&mut self) -> Words {
         let from = self.code.fixed(header::NOW);
         let now = self.code.load_words(from, self.wide_clock());
-        self.code.bound(now.top(), super::code::NOT_NEGATIVE);
+        self.code.bound(now.top(), NOT_NEGATIVE);
         now
     }
 

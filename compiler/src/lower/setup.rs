@@ -7,10 +7,10 @@ use super::process::Role;
 use super::scope::Routine;
 use crate::ir::Body;
 use crate::model::{ExprKind, Value, VarId};
-use horolog_vm::header;
 use horolog_vm::op::Reg;
 use horolog_vm::program::Storage;
 use horolog_vm::service::Service;
+use horolog_vm::{Type, header};
 use std::ops::Range;
 
 /// A function sets up no more families than this, so that none gets huge.
@@ -42,7 +42,7 @@ impl Lowering<'_> {
         })
     }
 
-    fn each_instance(&mut self, types: &[horolog_vm::Type], names: &[usize], body: impl FnOnce(&mut Self, Reg)) {
+    fn each_instance(&mut self, types: &[Type], names: &[usize], body: impl FnOnce(&mut Self, Reg)) {
         self.count(0, instances(types) as i64 - 1, |this, instance| {
             this.enter_instance(types, names, instance);
             body(this, instance);

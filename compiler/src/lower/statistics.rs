@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::code::{Address, Checked, Words};
+use super::faults::Escape;
 use super::layout::{Key, Region, instances};
 use super::scope::Routine;
 use super::values::Val;
@@ -154,7 +155,7 @@ impl<'m> Lowering<'m> {
                     let (field, done) = (this.average_field(id), this.code.label());
                     let record = this.address(field, instance);
                     // The last state lasts no time, so it need have no value.
-                    this.scope.escape = Some(super::faults::Escape::Always(done));
+                    this.scope.escape = Some(Escape::Always(done));
                     let value = this.with_indices(&average.head, instance, |this| this.operand(&average.value));
                     this.include(record, value, average.value.span);
                     this.code.place(done);

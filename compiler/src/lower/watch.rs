@@ -3,11 +3,11 @@
 //! Where the reader follows from the location, as when agent `i` reads `f(i + 1)`, the write works out who that is.
 //! Other readers subscribe to each location as they read it, or join a line if they all want the same token or room.
 
-use super::Lowering;
 use super::code::Address;
 use super::facts::Mark;
-use super::layout::{Key, ProcessPart, Region};
+use super::layout::{Key, ProcessPart, Region, instances};
 use super::scope::Routine;
+use super::{Code, Lowering};
 use crate::model::{PlaceId, VarId};
 use horolog_vm::Type;
 use horolog_vm::op::{Condition, Reg};
@@ -287,13 +287,13 @@ impl<'m> Lowering<'m> {
             }
         }
         if determines(patterns, types) {
-            let only = |code: &mut super::Code, ty: &Type| code.constant(ty.bounds().unwrap_or_default().0);
+            let only = |code: &mut Code, ty: &Type| code.constant(ty.bounds().unwrap_or_default().0);
             let own: Vec<_> =
                 own.iter().zip(types).map(|(known, ty)| known.unwrap_or_else(|| only(&mut self.code, ty))).collect();
             let instance = self.instance_of(types, &own);
             body(self, instance);
         } else {
-            self.count(0, super::layout::instances(types) as i64 - 1, body);
+            self.count(0, instances(types) as i64 - 1, body);
         }
         self.code.place(done);
     }

@@ -36,7 +36,7 @@ impl<'m> Lowering<'m> {
             Self::paid_members,
             Box::new(|this| {
                 this.filtered(binder, body);
-                if this.usage.stmt(body).waits {
+                if this.usage.stmt(body).waits() {
                     this.count_idle_pass(body);
                 }
             }),

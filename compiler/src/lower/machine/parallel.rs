@@ -30,7 +30,7 @@ impl<'m> Lowering<'m> {
     /// Lowers a statement as a block, whose whole delay may be given.
     pub fn parallel(&mut self, stmt: &'m Stmt, after: Option<&'m Delay>) {
         let (span, outermost) = (stmt.span, self.scope.branch.is_none());
-        let timed = self.scope.action_end.is_none() && (self.is_charged() || self.usage.stmt(stmt).waits);
+        let timed = self.scope.action_end.is_none() && (self.is_charged() || self.usage.stmt(stmt).waits());
         let start = outermost.then(|| {
             let [takes_time, endless] =
                 [(); 2].map(|()| if timed { self.code.variable_from(0) } else { self.code.constant(0) });

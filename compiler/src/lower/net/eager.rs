@@ -43,7 +43,7 @@ impl Lowering<'_> {
         self.may_skip_turns()
             && Side::Inputs.takes_all(transition)
             && transition.inputs.iter().all(private)
-            && !(self.waits_for_outputs(actor) || timed || uses.state || uses.calls)
+            && !(self.waits_for_outputs(actor) || timed || uses.state() || uses.calls)
     }
 
     pub fn eager_start(&mut self, process: usize) -> Body {

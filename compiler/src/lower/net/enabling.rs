@@ -5,17 +5,13 @@ use crate::lower::Lowering;
 use crate::lower::code::Address;
 use crate::lower::facts::Mark;
 use crate::lower::layout::TransitionPart;
-use crate::lower::uses::Uses;
 use crate::model::Selection;
+use crate::uses::Uses;
+use crate::walk;
 use horolog_vm::op::Label;
 
 fn can_be_none(rule: &Selection) -> bool {
-    match rule {
-        Selection::Arcs(arcs, _) => arcs.is_empty(),
-        Selection::If(_, a, b) => can_be_none(a) || can_be_none(b),
-        Selection::Let(.., rule) => can_be_none(rule),
-        Selection::Pick(options, _) => options.iter().any(|(_, rule)| can_be_none(rule)),
-    }
+    walk::selections(rule).any(|part| matches!(part, Selection::Arcs(arcs, _) if arcs.is_empty()))
 }
 
 impl Lowering<'_> {

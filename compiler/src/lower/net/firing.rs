@@ -10,7 +10,7 @@ use crate::lower::machine::Duration;
 use crate::lower::watch::{Change, Spot};
 use crate::model::{Delay, Servers};
 use crate::walk;
-use horolog_vm::op::Reg;
+use horolog_vm::op::{Label, Reg};
 use horolog_vm::program::gauge;
 use horolog_vm::service::Event;
 
@@ -122,7 +122,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// Falls through if the outputs of a late firing, restored from `area`, are selected and ready.
-    pub(super) fn select_late_outputs(&mut self, area: Address, fails: horolog_vm::op::Label) {
+    pub(super) fn select_late_outputs(&mut self, area: Address, fails: Label) {
         let actor = self.firing().actor;
         let stands = self.outputs_can_block(actor) && self.side_uses(actor, Side::Outputs).samples;
         self.select(Side::Outputs, stands.then(|| area.plus(self.saved_offset(Side::Outputs))), false, fails);

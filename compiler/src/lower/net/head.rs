@@ -83,6 +83,6 @@ impl<'m> Lowering<'m> {
     fn foreseeable_key(&self, place: PlaceId) -> Option<&'m Expr> {
         let Order::By(key) = &self.model.places[place].order else { return None };
         let uses = self.usage.expr(key);
-        (!(uses.samples || uses.state || uses.calls)).then_some(key)
+        (!(uses.samples || uses.state() || uses.calls)).then_some(key)
     }
 }

@@ -21,7 +21,7 @@ pub use firing::Firing;
 
 use super::Lowering;
 use super::process::Role;
-use super::scope::Stream;
+use super::scope::{Routine, Stream};
 use super::waiting::{Guard, Solving};
 use super::watch::Reader;
 use crate::ir::Body;
@@ -147,6 +147,6 @@ impl<'m> Lowering<'m> {
 
     fn run_own(&mut self, role: Role) {
         let instance = self.own_instance();
-        self.call_routine(super::scope::Routine::Process(self.plan.of(role)), &[instance]);
+        self.call_routine(Routine::Process(self.plan.of(role)), &[instance]);
     }
 }

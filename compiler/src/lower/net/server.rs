@@ -7,7 +7,7 @@ use crate::lower::Lowering;
 use crate::lower::code::{Address, Words};
 use crate::lower::layout::{ProcessPart, TransitionPart};
 use crate::lower::machine::Duration;
-use horolog_vm::op::Condition;
+use horolog_vm::op::{Condition, Label};
 use horolog_vm::program::Group;
 
 impl Lowering<'_> {
@@ -71,12 +71,7 @@ impl Lowering<'_> {
     }
 
     /// `also` is a further condition, which goes to its label if it fails and is `timed` if it reads `CT`.
-    pub(super) fn await_start_if(
-        &mut self,
-        actor: usize,
-        timed: bool,
-        also: impl FnOnce(&mut Self, horolog_vm::op::Label),
-    ) {
+    pub(super) fn await_start_if(&mut self, actor: usize, timed: bool, also: impl FnOnce(&mut Self, Label)) {
         let with_outputs = self.waits_for_outputs(actor);
         self.scope.firing = super::Firing::new(actor);
         self.proceed_when(WAITING, timed || self.enabling_uses(actor, with_outputs).clock, |this, fails| {

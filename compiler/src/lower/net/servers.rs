@@ -6,7 +6,7 @@ use crate::lower::Lowering;
 use crate::lower::code::Address;
 use crate::lower::layout::TransitionPart;
 use crate::lower::process::Role;
-use crate::model::Servers;
+use crate::model::{Expr, Servers};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::Group;
 use horolog_vm::service::{HEAP_NODE_WORDS, HEAP_WORDS};
@@ -127,7 +127,7 @@ impl Lowering<'_> {
 }
 
 impl<'m> Lowering<'m> {
-    pub(super) fn server_limit(&self, actor: usize) -> Option<&'m crate::model::Expr> {
+    pub(super) fn server_limit(&self, actor: usize) -> Option<&'m Expr> {
         if let Servers::Limited(limit) = &self.transition(actor).servers { Some(limit) } else { None }
     }
 }

@@ -9,6 +9,7 @@ use crate::lower::Lowering;
 use crate::lower::code::NOT_NEGATIVE;
 use crate::lower::facts::Mark;
 use crate::lower::layout::instances;
+use crate::lower::values::Val;
 use crate::model::{Arc, ArcRef, Domain, Kind, PlaceId, Selection, Transition};
 use crate::walk;
 use horolog_vm::op::{Condition, Reg};
@@ -85,18 +86,16 @@ pub fn place_of(arcs: &[Arc], arc: &ArcRef) -> PlaceId {
 }
 
 /// For each family of places, the most arcs to it that the rule can select at once.
-fn count_selected(rule: &Selection, arcs: &[Arc], most: &mut BTreeMap<PlaceId, usize>) {
-    match rule {
-        Selection::Arcs(selected, _) => {
-            for place in selected.iter().map(|arc| place_of(arcs, arc)) {
-                let count = selected.iter().filter(|arc| place_of(arcs, arc) == place).count();
-                most.entry(place).and_modify(|most| *most = count.max(*most)).or_insert(count);
-            }
+fn most_selected(rule: &Selection, arcs: &[Arc]) -> BTreeMap<PlaceId, usize> {
+    let mut most = BTreeMap::new();
+    for part in walk::selections(rule) {
+        let Selection::Arcs(selected, _) = part else { continue };
+        for place in selected.iter().map(|arc| place_of(arcs, arc)) {
+            let count = selected.iter().filter(|arc| place_of(arcs, arc) == place).count();
+            most.entry(place).and_modify(|most| *most = count.max(*most)).or_insert(count);
         }
-        Selection::If(_, a, b) => [a, b].into_iter().for_each(|rule| count_selected(rule, arcs, most)),
-        Selection::Let(.., rule) => count_selected(rule, arcs, most),
-        Selection::Pick(options, _) => options.iter().for_each(|(_, rule)| count_selected(rule, arcs, most)),
     }
+    most
 }
 
 impl<'m> Lowering<'m> {
@@ -116,11 +115,10 @@ impl<'m> Lowering<'m> {
             };
             return arcs.iter().enumerate().map(form).collect();
         }
-        let mut most = BTreeMap::new();
-        match side.rule(transition) {
-            Some(rule) => count_selected(rule, arcs, &mut most),
-            None => most.extend(arcs.iter().map(|arc| (arc.place.place, 1))),
-        }
+        let most = match side.rule(transition) {
+            Some(rule) => most_selected(rule, arcs),
+            None => arcs.iter().map(|arc| (arc.place.place, 1)).collect(),
+        };
         let count: usize = most.values().sum();
         let arc_matters = count > 1 || self.known.has(Mark::NamesArcs(actor));
         let places = most.into_iter().flat_map(|(place, most)| std::iter::repeat_n(place, most));
@@ -204,8 +202,7 @@ impl<'m> Lowering<'m> {
             });
         }
         let indices = self.indices_of(&head.family.indices, index);
-        let bound =
-            names.zip(indices).map(|((name, _), index)| (*name, crate::lower::values::Val::word(index))).collect();
+        let bound = names.zip(indices).map(|((name, _), index)| (*name, Val::word(index))).collect();
         let port = self.with_locals(bound, |this| this.arc_port(arc));
         body(self, &port);
     }

@@ -3,7 +3,7 @@
 use super::{Arms, Class, Val};
 use crate::lower::Lowering;
 use crate::model::{Arithmetic, Binder, Comparison, Domain, Expr, ExprKind, Fold, LocalId};
-use horolog_vm::op::Condition;
+use horolog_vm::op::{Condition, Reg};
 use horolog_vm::{Span, Type};
 
 impl<'m> Lowering<'m> {
@@ -160,6 +160,6 @@ impl<'m> Lowering<'m> {
 
 /// A domain that has been read.
 pub enum Listed<'m> {
-    Range(horolog_vm::op::Reg, horolog_vm::op::Reg),
+    Range(Reg, Reg),
     Set(Vec<(&'m Expr, Val)>),
 }

@@ -84,7 +84,7 @@ impl<'m> Lowering<'m> {
             average: None,
             tentative: self.scope.escape.is_some(),
         };
-        let subscriber = match self.scope.reader.filter(|_| uses.state) {
+        let subscriber = match self.scope.reader.filter(|_| uses.state()) {
             Some(Reader::Process { process, .. }) => Some(self.subscriber(process)),
             Some(Reader::Callee { rank, subscriptions }) => Some((rank, subscriptions)),
             Some(Reader::Average(average)) => {

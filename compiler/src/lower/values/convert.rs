@@ -1,5 +1,6 @@
 //! Conversions between types, and the rounding of `Float`s to the resolution.
 
+use super::sample::{constant_float, typical_size};
 use super::{Class, Val};
 use crate::lower::Lowering;
 use crate::lower::code::{Checked, NOT_NEGATIVE, Words};
@@ -170,7 +171,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn float_operand(&mut self, expr: &'m Expr) -> Val {
-        if let Some(constant) = super::sample::constant_float(expr) {
+        if let Some(constant) = constant_float(expr) {
             return Val::float(self.code.constant(constant.to_bits() as i64));
         }
         let value = self.as_float(expr);
@@ -185,7 +186,7 @@ impl<'m> Lowering<'m> {
 
     /// Rounds the `Float` that `from` gave.
     pub fn round(&mut self, float: Reg, from: &Expr) -> Words {
-        match super::sample::typical_size(from) {
+        match typical_size(from) {
             Some(size) => self.learnt.foresee_delay(size),
             None => self.watch_size(float, from.span),
         }

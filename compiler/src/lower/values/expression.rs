@@ -3,7 +3,7 @@
 use super::{Class, Val};
 use crate::lower::Lowering;
 use crate::lower::code::Words;
-use crate::model::{Expr, ExprKind, Fold, Operator};
+use crate::model::{Arithmetic, Expr, ExprKind, Fold, Operator};
 use horolog_vm::op::Reg;
 use horolog_vm::{Span, Type};
 
@@ -34,7 +34,7 @@ impl<'m> Lowering<'m> {
             }
             ExprKind::Negate(inner) => {
                 let value = self.operand(inner);
-                self.charge_operator(Operator::Arithmetic(crate::model::Arithmetic::Sub));
+                self.charge_operator(Operator::Arithmetic(Arithmetic::Sub));
                 self.negate(value, span)
             }
             ExprKind::Arithmetic(operator, a, b) => {

@@ -8,7 +8,7 @@ use crate::lower::layout::{Key, Region, instances};
 use crate::lower::watch::{Channel, Spot};
 use crate::model::{Expr, ExprKind, TableId, Value, VarId};
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::program::{SparseTable, Storage, Variable};
+use horolog_vm::program::{Field, SparseTable, Storage, Variable};
 use horolog_vm::service::{Event, Service};
 use horolog_vm::types::Family;
 use horolog_vm::{Diagnostic, Span, header};
@@ -41,7 +41,7 @@ impl<'m> Lowering<'m> {
         let (instance, width) = (self.dense_spot(&table.family, args).0, self.width(table.ty));
         let words = (table.values.len() as u32).saturating_mul(width).max(1);
         let field = self.field(Key::Table(id), Region::Constants, &[], words);
-        let from = self.address(horolog_vm::program::Field { stride: width, ..field }, instance);
+        let from = self.address(Field { stride: width, ..field }, instance);
         let value = self.load_value(from, table.ty, table.values.contains(&Value::Undef));
         let integers =
             table.values.iter().map(|value| if let Value::Int(int) = value { Some((*int, *int)) } else { None });
