@@ -106,7 +106,7 @@ pub struct Layout {
 
 impl Layout {
     pub fn new(shapes: &BTreeMap<Key, Shape>) -> Self {
-        let mut groups: BTreeMap<(Region, &[Type]), Vec<(&Key, u32)>> = BTreeMap::new();
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (key, shape) in shapes {
             groups.entry((shape.region, &shape.indices)).or_default().push((key, shape.words));
         }

@@ -3,16 +3,14 @@
 //! Where the reader follows from the location, as when agent `i` reads `f(i + 1)`, the write works out who that is.
 //! Other readers subscribe to each location as they read it, or join a line if they all want the same token or room.
 
-use super::code::Address;
 use super::facts::Mark;
-use super::layout::{Key, ProcessPart, Region, instances};
+use super::layout::{ProcessPart, instances};
 use super::scope::Routine;
 use super::{Code, Lowering};
 use crate::model::{PlaceId, VarId};
 use horolog_vm::Type;
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::program::Storage;
-use horolog_vm::service::{LINE_WORDS, Service};
+use horolog_vm::service::Service;
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A write looks at no more families of readers than this.
@@ -63,8 +61,8 @@ enum Pattern {
 pub struct Readers {
     /// With the points at which they wait.
     direct: BTreeMap<(Party, Vec<Pattern>), BTreeSet<i64>>,
-    subscribers: bool,
-    line: bool,
+    pub subscribers: bool,
+    pub line: bool,
 }
 
 /// One instance of a channel.
@@ -77,7 +75,7 @@ pub struct Spot {
 }
 
 impl<'m> Lowering<'m> {
-    fn channel_indices(&self, channel: Channel) -> &'m [Type] {
+    pub fn channel_indices(&self, channel: Channel) -> &'m [Type] {
         match channel {
             Channel::Var(var) => &self.model.vars[var].head.family.indices,
             Channel::Place(place, _) => &self.model.places[place].head.family.indices,
@@ -131,73 +129,6 @@ impl<'m> Lowering<'m> {
         // Under a quantifier an index takes all its values, so reading any is no loss of precision.
         let precise = self.scope.quantifiers > 0 || !patterns.contains(&Pattern::Any);
         precise && determines(patterns, types) && !self.known.has(Mark::Crowded(channel))
-    }
-
-    /// The rank that wakes the function's own instance, and the address of its chain of subscriptions.
-    pub fn subscriber(&mut self, process: usize) -> (Reg, Reg) {
-        let instance = self.own_instance();
-        let subscriptions = self.process_word(process, ProcessPart::Subscriptions, instance);
-        (self.own_rank(self.plan.processes[process].group), self.code.pointer(subscriptions))
-    }
-
-    fn subscribe(&mut self, channel: Channel, spot: &Spot, rank: Reg, subscriptions: Reg) {
-        self.learnt.readers.entry(channel).or_default().subscribers = true;
-        let list = self.subscribers(channel, spot);
-        let list = self.code.pointer(list);
-        self.code.service(Service::Subscribe, &[list, subscriptions, rank]);
-    }
-
-    fn join_line(&mut self, channel: Channel, spot: &Spot, process: usize) {
-        self.learnt.readers.entry(channel).or_default().line = true;
-        let (line, instance) = (self.line(channel, spot), self.own_instance());
-        let tickets = self.process_word(process, ProcessPart::Tickets, instance);
-        let args =
-            [self.code.pointer(line), self.code.pointer(tickets), self.own_rank(self.plan.processes[process].group)];
-        self.code.service(Service::JoinLine, &args);
-    }
-
-    fn line(&mut self, channel: Channel, spot: &Spot) -> Address {
-        let field = self.field(Key::Line(channel), Region::State, self.channel_indices(channel), LINE_WORDS);
-        self.record(Storage::Dense(field), spot, Service::SparseFind)
-    }
-
-    pub fn unsubscribe(&mut self, process: usize) {
-        for (part, service) in
-            [(ProcessPart::Subscriptions, Service::Unsubscribe), (ProcessPart::Tickets, Service::LeaveLines)]
-        {
-            if let Some(field) = self.field_if_used(&Key::Process(process, part)) {
-                let instance = self.own_instance();
-                self.serve_list(service, |this| this.address(field, instance));
-            }
-        }
-    }
-
-    fn serve_list(&mut self, service: Service, list: impl FnOnce(&mut Self) -> Address) {
-        let list = list(self);
-        let first = self.code.load(list);
-        self.when(first, |this| {
-            let list = this.code.pointer(list);
-            this.code.service(service, &[list]);
-        });
-    }
-
-    /// Sparse locations share lists by a hash of their indices. Waking a reader for nothing does no harm.
-    fn subscribers(&mut self, channel: Channel, spot: &Spot) -> Address {
-        let buckets = (2 * self.plan.instances).next_power_of_two().max(256) as i64;
-        let (indices, instance) = match spot.instance {
-            Some(instance) => (self.channel_indices(channel).to_vec(), instance),
-            None => {
-                let mut hash = self.code.constant(0);
-                for &word in spot.args.iter().flatten() {
-                    let mixed = self.code.xor(hash, word);
-                    hash = self.code.mul(mixed, 0x2545_f491_4f6c_dd1d);
-                }
-                let top = self.code.shift_right(hash, 32);
-                (vec![Type::Range { lo: 0, hi: buckets - 1 }], self.code.and(top, buckets - 1))
-            }
-        };
-        let field = self.field(Key::Subscribers(channel), Region::State, &indices, 1);
-        self.address(field, instance)
     }
 
     /// Whether a change must wake anything.

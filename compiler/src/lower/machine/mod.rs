@@ -2,15 +2,19 @@
 
 mod busy;
 mod choose;
+mod cost;
 mod delay;
 mod footprint;
 mod input;
+mod invariant;
 mod loops;
 mod parallel;
 mod staging;
 mod statement;
 mod suspend;
+mod waits;
 
 pub use delay::{Duration, Interval, delay_span};
+pub use invariant::leading_forall;
 pub use parallel::Branch;
 pub use suspend::Deadline;

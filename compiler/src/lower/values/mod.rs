@@ -9,6 +9,7 @@ mod exact;
 mod expression;
 mod location;
 mod merge;
+mod rounding;
 mod sample;
 
 pub use binder::Listed;
