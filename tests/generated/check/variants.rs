@@ -12,7 +12,7 @@ use horolog_vm::program::FaultKind;
 use serde_json::Value;
 
 /// Values that need finer ticks, and two words. They read variables so that only the run can find that out.
-const DEMANDING: [&str; 2] = ["1 / (spare_one * 13)", "spare_one * 9000000000000000000 + 9000000000000000000.5"];
+const DEMANDING: [&str; 2] = ["1 / (spare_one * 13)", "spare_one * 9000000000000000001 / 2 * 3"];
 const SECTIONS: [&str; 5] = ["state", "observations", "averages", "places", "transitions"];
 
 /// How exact numbers are held is no part of a run's meaning.

@@ -37,7 +37,8 @@ impl Generator<'_> {
                 "<-samples><linear>".to_owned()
             }
         };
-        self.case.declarations.push(scope.write(&format!("external {name}{parameters}: {ty} = {source}")));
+        let joint = if parameters.is_empty() && self.dice.percent(30) { format!("; {name} :=") } else { " =".into() };
+        self.case.declarations.push(scope.write(&format!("external {name}{parameters}: {ty}{joint} {source}")));
         let nesting = nesting(&arguments);
         self.scope.learn(&format!("{ty} 20 inputs {needs} {nesting} | {name}{arguments}"));
         if !needs.is_empty() {

@@ -87,6 +87,7 @@ impl<'a> Generator<'a> {
         }
         self.perhaps(30, "average <name>: <averaged>");
         self.perhaps(10, "average <name>(i: Slot): i * <-samples clock><Int>");
+        self.perhaps(10, "var doomed: Real = 1 agent Doom { wait <digit> + 9; <doom> }");
         self.settings();
     }
 

@@ -95,7 +95,9 @@ impl<'a> Generator<'a> {
     /// The places on one side. A side that `selects` has more of them, since it does not wait for them all.
     fn ends<'p>(&self, first: Option<&'p Place>, others: &'p [Place], kind: &str, selects: bool) -> Vec<&'p Place> {
         let Some(first) = first else { return Vec::new() };
-        let mut rest: Vec<_> = others.iter().filter(|other| other.name != first.name).map(|other| (1, other)).collect();
+        // Two arcs to one family may or may not meet in one place.
+        let may_join = |other: &&Place| other.name != first.name || other.is_family && kind != "I";
+        let mut rest: Vec<_> = others.iter().filter(may_join).map(|other| (1, other)).collect();
         let more = match kind {
             "I" => 1,
             _ if selects => self.dice.below(3),
@@ -117,6 +119,9 @@ impl<'a> Generator<'a> {
                 let filter = self.dice.pick(&["", "", " with <it> != <Slot.literal>"]);
                 let arc = format!("forall <-{CHANGING}><name> in Slot{filter}: {weight}{}(<it>)", place.name);
                 side.arcs.push(scope.write(&arc));
+                if filter.is_empty() {
+                    side.named.push((scope.write(&place.instance()), place));
+                }
             } else if place.is_family || self.dice.percent(20) {
                 let label = scope.new_name("arc");
                 side.arcs.push(scope.write(&format!("{label}: {weight}{}", place.instance())));
