@@ -10,7 +10,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 /// Waiting is no step, so a run's own bounds may leave it very long. It is interrupted after this many slices.
-const MOST_SLICES: usize = 12;
+const MOST_SLICES: u64 = 12;
 
 pub struct Run {
     pub report: Report,
@@ -55,13 +55,8 @@ pub fn hooked(model: &Model, options: &RunOptions) -> Result<(Run, Heard), Failu
 }
 
 fn run(model: &Model, options: &RunOptions, hooks: Hooks) -> Result<Run, Failure> {
-    let (mut slices, mut last) = (0, None);
     let progress = &mut |progress: Progress<'_>| {
-        // An attempt that starts again falls back, and gets its own count.
-        let reached = Some((progress.time(), progress.steps()));
-        slices = if reached < last { 1 } else { slices + 1 };
-        last = reached;
-        if slices < MOST_SLICES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if progress.slices() < MOST_SLICES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
     let hooks = Hooks {
         progress: Some(progress),

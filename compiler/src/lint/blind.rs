@@ -1,4 +1,5 @@
-//! Finds an `await` in a parallel branch on something that changes outside the branch, which it would never see.
+//! Finds an `await` or a loop in a parallel branch that waits for something that changes outside the branch,
+//! which it would never see.
 
 use crate::model::{Actor, Expr, ExprKind, Head, Model, Stmt, StmtKind, Target, Token, VarId};
 use crate::syntax::with_stack;
@@ -36,6 +37,7 @@ struct Body<'m> {
 
 struct Search<'m> {
     model: &'m Model,
+    usage: &'m Usage<'m>,
     writers: Vec<Who>,
     /// The rules that are called from a parallel branch.
     parallel_rules: HashSet<usize>,
@@ -47,7 +49,7 @@ type Siblings<'s> = Option<(&'s HashMap<VarId, Who>, usize)>;
 
 pub fn awaits(model: &Model, usage: &Usage) -> Vec<Diagnostic> {
     let writers = vec![Who::Nobody; model.vars.len()];
-    let mut search = Search { model, writers, parallel_rules: HashSet::new(), found: Vec::new() };
+    let mut search = Search { model, usage, writers, parallel_rules: HashSet::new(), found: Vec::new() };
     let bodies = bodies(model, usage);
     for &(_, body) in &bodies {
         for (var, args) in updates(body.stmt) {
@@ -108,7 +110,13 @@ impl<'m> Search<'m> {
         match &stmt.kind {
             StmtKind::Call(rule, _) if parallel => self.parallel_rules.extend([*rule]),
             StmtKind::Await(guard, _) if parallel => {
-                self.found.extend(self.outside_read(body, guard, siblings).map(|read| blind(stmt.span, read)));
+                self.found
+                    .extend(self.outside_read(body, guard, siblings).map(|read| blind("`await`", stmt.span, read)));
+            }
+            StmtKind::While(guard, inner) | StmtKind::Repeat(inner, guard)
+                if parallel && !self.may_end(guard, inner) =>
+            {
+                self.found.extend(self.outside_read(body, guard, siblings).map(|read| blind("loop", stmt.span, read)));
             }
             _ => {}
         }
@@ -118,6 +126,20 @@ impl<'m> Search<'m> {
             let siblings = written.as_ref().map(|written| (written, branch)).or(siblings);
             with_stack(|| self.statement(body, part, parallel, siblings));
         }
+    }
+
+    /// Whether a loop may change its own condition.
+    fn may_end(&self, guard: &Expr, body: &Stmt) -> bool {
+        let (uses, written): (_, HashSet<_>) = (self.usage.expr(guard), updates(body).map(|(var, _)| var).collect());
+        let reads_written = |part: &Expr| match part.kind {
+            ExprKind::Var(var, _) => written.contains(&var),
+            ExprKind::Call(def, _) => self.usage.defs[def].variables,
+            _ => false,
+        };
+        uses.clock
+            || uses.samples
+            || walk::rules_called(body).next().is_some()
+            || walk::expressions(guard).any(reads_written)
     }
 
     /// The first thing in a guard, or in the functions that it calls, that changes outside the branch.
@@ -164,9 +186,10 @@ fn branch_writers(branches: &[&Stmt]) -> HashMap<VarId, Who> {
     written
 }
 
-fn blind(wait: Span, read: Span) -> Diagnostic {
+fn blind(what: &str, wait: Span, read: Span) -> Diagnostic {
     let inside = wait.file == read.file && (wait.start..wait.end).contains(&read.start);
-    let error = Diagnostic::error("this `await` is in a parallel branch, which sees nothing that changes outside it");
+    let error =
+        Diagnostic::error(format!("this {what} is in a parallel branch, which sees nothing that changes outside it"));
     let error = if inside { error } else { error.at(wait) };
     error
         .label(read, "this changes outside the branch")

@@ -1,7 +1,8 @@
 //! Drives a program from its initial state to its report.
 //!
 //! The stepping loop runs in slices of a fixed budget. Whatever happens between them depends on the run alone, and
-//! never on the engine or the wall clock, unless the caller interrupts it.
+//! never on the engine or the wall clock, unless the caller interrupts it. Where steps are slow, a slice is taken in
+//! shorter strides, so that the caller is still heard. A pause changes nothing in the run.
 
 mod explain;
 mod limits;
@@ -21,10 +22,14 @@ use explain::{Ending, Scene};
 use limits::Deadlines;
 use std::ops::ControlFlow;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 use zeno::{Watch, Zeno};
 
 /// The budget of a slice.
 const SLICE: u64 = 1 << 14;
+/// A stride grows from this budget to that of a slice, while it takes less than `LONG_STRIDE`.
+const FIRST_STRIDE: u64 = 4;
+const LONG_STRIDE: Duration = Duration::from_millis(20);
 /// How many steps of a Zeno run are followed to see who takes them.
 const ZENO_SAMPLE: usize = 400;
 
@@ -45,6 +50,7 @@ pub struct Progress<'a> {
     program: &'a Program,
     now: i128,
     steps: u64,
+    slices: u64,
 }
 
 impl Progress<'_> {
@@ -57,6 +63,11 @@ impl Progress<'_> {
     pub fn steps(&self) -> u64 {
         self.steps
     }
+
+    /// The whole slices run, of 16,384 steps and idle passes each. Unlike the number of calls, this is repeatable.
+    pub fn slices(&self) -> u64 {
+        self.slices
+    }
 }
 
 /// One run, ready to start.
@@ -67,7 +78,7 @@ pub struct Run<'a> {
     pub machine: Machine,
     pub engine: &'a mut dyn Engine,
     pub limits: &'a Limits,
-    /// Is called between slices, and may interrupt the run.
+    /// Is called between slices and after long strides, and may interrupt the run.
     pub progress: &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
 }
 
@@ -75,7 +86,18 @@ impl Run<'_> {
     pub fn complete(self) -> Result<Report, Abandoned> {
         let deadlines = Deadlines::new(self.limits, self.program);
         let watch = Watch::new(deadlines.horizon.is_some(), 0);
-        Driver { run: self, deadlines, watch, steps: 0, spent: 0, steps_before_slice: 0, reached: 0 }.complete()
+        Driver {
+            run: self,
+            deadlines,
+            watch,
+            steps: 0,
+            slices: 0,
+            stride: FIRST_STRIDE,
+            spent: 0,
+            steps_before_slice: 0,
+            reached: 0,
+        }
+        .complete()
     }
 }
 
@@ -106,6 +128,8 @@ struct Driver<'a> {
     deadlines: Deadlines,
     watch: Watch,
     steps: u64,
+    slices: u64,
+    stride: u64,
     /// Of the present slice's budget.
     spent: u64,
     steps_before_slice: u64,
@@ -165,14 +189,19 @@ impl Driver<'_> {
         self.run.machine.set_horizon(horizon);
         loop {
             let steps_left = self.run.limits.steps.map_or(u64::MAX, |most| most.saturating_sub(self.steps));
-            if !self.spend(steps_left.min(SLICE - self.spent))? {
+            let start = Instant::now();
+            if !self.spend(steps_left.min(self.stride).min(SLICE - self.spent))? {
                 return Ok(if self.run.machine.next_timer().is_some() { End::Horizon } else { End::Quiescent });
             }
             if self.run.limits.steps.is_some_and(|most| self.steps >= most) {
                 return Err(End::Steps.into());
             }
+            let long = start.elapsed() > LONG_STRIDE;
+            self.stride = if long { self.stride.div_ceil(2) } else { SLICE.min(2 * self.stride) };
             if self.spent >= SLICE {
                 self.end_slice()?;
+            } else if long {
+                self.tell_progress()?;
             }
         }
     }
@@ -202,7 +231,13 @@ impl Driver<'_> {
         } else if let Some(zeno) = self.watch.look(self.run.program, &self.run.machine, spent) {
             return Err(Cut::Ended(self.explain_zeno(zeno)?));
         }
-        match (self.run.progress)(Progress { program: self.run.program, now, steps: self.steps }) {
+        self.slices += 1;
+        self.tell_progress()
+    }
+
+    fn tell_progress(&mut self) -> Result<(), Cut> {
+        let (program, now) = (self.run.program, self.run.machine.now());
+        match (self.run.progress)(Progress { program, now, steps: self.steps, slices: self.slices }) {
             ControlFlow::Continue(()) => Ok(()),
             ControlFlow::Break(()) => Err(End::Interrupted.into()),
         }

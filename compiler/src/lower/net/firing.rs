@@ -24,7 +24,7 @@ pub struct Firing<'m> {
     pub(super) claimed: bool,
     /// From FI on: what the new tokens of each output slot copy from the inputs.
     pub(super) inherited: Vec<Attributes<'m>>,
-    /// For type I: whether this is an interruption, and the unspent part of TAU.
+    /// For type I: whether this is an interruption, and the unspent part of TAU, `undef` if that is endless.
     pub(super) interruption: Option<(Reg, Words)>,
 }
 

@@ -3,7 +3,7 @@
 use super::slots::Side;
 use super::{Firing, WAITING};
 use crate::lower::Lowering;
-use crate::lower::code::{Address, Checked};
+use crate::lower::code::{Address, Checked, Words};
 use crate::lower::facts::Mark;
 use crate::lower::layout::TransitionPart;
 use crate::lower::process::Role;
@@ -50,6 +50,12 @@ impl Lowering<'_> {
         self.code.store(area.plus(ACTIVE), 0);
         self.end_phase(area.plus(START));
         self.scope.firing = firing;
+    }
+
+    fn set_remaining(&mut self, remaining: Words, length: Words, endless: Reg) {
+        let undef = self.undef(self.model.clock()).words;
+        let value = self.code.select_words(endless, undef, length);
+        self.code.assign_words(remaining, value);
     }
 
     fn is_ready(&mut self, path: usize) -> Reg {
@@ -104,7 +110,9 @@ impl Lowering<'_> {
         self.when(active, |this| {
             let (end, now) = (this.code.load_words(area.plus(END), this.wide_clock()), this.now());
             let unspent = this.code.operate_words(Checked::Sub, end, now, None);
-            this.code.assign_words(remaining, unspent);
+            let never = this.never();
+            let endless = this.code.compare_words(end, Condition::Eq, never);
+            this.set_remaining(remaining, unspent, endless);
             this.disarm(finisher, rank);
             this.stop_work(actor, area);
             this.code.jump(passes);
@@ -112,7 +120,7 @@ impl Lowering<'_> {
         self.code.store(area.plus(START), 0);
         self.code.branch(paths[WORK], Condition::Eq, 0, passes);
         let (duration, end) = self.draw_tau();
-        self.code.assign_words(remaining, duration.length);
+        self.set_remaining(remaining, duration.length, duration.endless);
         self.code.branch(paths[STOP], Condition::Ne, 0, passes);
 
         self.reserve(1);

@@ -2,7 +2,7 @@
 
 use super::{Class, Val};
 use crate::lower::Lowering;
-use crate::lower::code::Words;
+use crate::lower::code::{NOT_NEGATIVE, Words};
 use crate::model::{Arithmetic, Expr, ExprKind, Fold, Operator};
 use horolog_vm::op::Reg;
 use horolog_vm::{Span, Type};
@@ -76,7 +76,7 @@ impl<'m> Lowering<'m> {
             ExprKind::Interrupted => Val::word(self.interruption().0),
             ExprKind::Remaining => {
                 let remaining = self.interruption().1;
-                self.time(remaining)
+                Val { undef: Some(NOT_NEGATIVE), ..self.time(remaining) }
             }
         }
     }
