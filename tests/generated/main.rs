@@ -1,7 +1,7 @@
 //! Runs generated models in every way that Horolog can run them, and demands the same run.
 //!
 //! `HOROLOG_SEEDS=from..to cargo test --test generated -- --nocapture` tries other seeds, and prints a summary.
-//! A range of one seed prints its model too.
+//! A range of one seed prints its model too. `HOROLOG_ENGINES_ONLY=1` leaves out the hooks and the laws, for long sweeps.
 
 mod case;
 mod check;

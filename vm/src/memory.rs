@@ -1,6 +1,6 @@
 //! The flat memory of a run, which grows at its end up to a limit.
 
-use crate::header;
+use crate::{header, pages};
 use std::ops::{Index, IndexMut};
 
 /// Addresses fit in 32 bits.
@@ -23,7 +23,9 @@ impl Memory {
         let words = words.max(header::WORDS as usize);
         // Only `vec!` leaves its zero pages untouched, but it aborts on failure, so the room is tried first.
         let exhausted = words > limit || Vec::<i64>::new().try_reserve_exact(words).is_err();
-        Self { words: vec![0; if exhausted { header::WORDS as usize } else { words }], limit, exhausted }
+        let words = vec![0; if exhausted { header::WORDS as usize } else { words }];
+        pages::prefer_large(&words);
+        Self { words, limit, exhausted }
     }
 
     /// The part in use.
@@ -93,11 +95,14 @@ impl Memory {
     /// remapping it, so growing does not add to the resident size.
     #[inline]
     pub(crate) fn allocate(&mut self, count: usize) -> Option<usize> {
-        let address = self.words.len();
+        let (address, room) = (self.words.len(), self.words.capacity());
         let allowed = count <= self.limit.saturating_sub(address);
         if !allowed || self.words.try_reserve(count).or_else(|_| self.words.try_reserve_exact(count)).is_err() {
             self.exhausted = true;
             return None;
+        }
+        if self.words.capacity() != room {
+            pages::prefer_large(&self.words);
         }
         self.words.resize(address + count, 0);
         Some(address)

@@ -95,6 +95,7 @@ macro_rules! operations {
                 }
             }
 
+            #[inline]
             pub fn written(&self) -> Option<Reg> {
                 let mut written = None;
                 let mut note = |register| written = Some(register);

@@ -36,6 +36,7 @@ pub struct Program {
     pub process_bits: u32,
     /// In order of their numbers, which have no gaps.
     pub processes: Vec<Process>,
+    pub leads: Vec<Lead>,
 
     pub sites: Vec<Site>,
     pub writes: Vec<Write>,
@@ -127,6 +128,16 @@ pub struct Process {
     pub point: Field,
     /// For an agent, what each point waits for, if it is in an `await`, a `put`, a `get`, an idle loop or a wait for ever.
     pub points: Vec<Option<Span>>,
+}
+
+/// A hint of what a process touches when its timer is due. It need not be right.
+#[derive(Clone, Copy, Debug)]
+pub struct Lead {
+    /// A position in [`Program::processes`].
+    pub process: u32,
+    /// The process's field that holds the instance of `to`, or `None` if that is the process's own.
+    pub via: Option<Field>,
+    pub to: Field,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

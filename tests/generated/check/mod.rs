@@ -63,9 +63,11 @@ fn unguarded(case: &Case) -> Result<Outcome, Failure> {
     };
     let reference = run::plain(&model, &RunOptions { engine: Engine::Vm, optimise: false, ..case.options.clone() })?;
     engines::agree(&model, case, &reference)?;
-    let heard = engines::agree_with_hooks(&model, case, &reference)?;
-    laws::hold(case, &reference.report, &heard)?;
-    variants::scale_is_invisible(case, &reference)?;
-    variants::report_only_omits(case, &reference)?;
+    if std::env::var_os("HOROLOG_ENGINES_ONLY").is_none() {
+        let heard = engines::agree_with_hooks(&model, case, &reference)?;
+        laws::hold(case, &reference.report, &heard)?;
+        variants::scale_is_invisible(case, &reference)?;
+        variants::report_only_omits(case, &reference)?;
+    }
     Ok(Outcome::Ran { end: reference.report.end(), steps: reference.report.steps() })
 }

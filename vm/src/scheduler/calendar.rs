@@ -9,8 +9,6 @@ use num_traits::AsPrimitive;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-/// How many timers ahead `due_soon` looks: enough steps for memory to answer.
-const LOOK_AHEAD: usize = 8;
 /// Between now and the median timer there is a day for this many timers, but no more days than the next number.
 const TIMERS_A_DAY: usize = 64;
 const MOST_DAYS_TO_MEDIAN: usize = 64;
@@ -122,10 +120,10 @@ impl<T: Time> Calendar<T> {
         Some(timer)
     }
 
-    /// A rank that is to run a few steps from now.
+    /// A rank that is to run so many steps from now.
     #[inline(always)]
-    pub fn due_soon(&self) -> Option<i64> {
-        Some(self.agenda.get(self.agenda.len().wrapping_sub(LOOK_AHEAD))?.rank.into())
+    pub fn due_in(&self, steps: usize) -> Option<i64> {
+        Some(self.agenda.get(self.agenda.len().wrapping_sub(steps))?.rank.into())
     }
 
     fn timers(&self) -> impl Iterator<Item = &Timer<T>> {

@@ -7,6 +7,9 @@ use super::ready::ReadySet;
 use super::tournament::Tournament;
 use crate::{Memory, Program};
 
+/// Enough steps for memory to answer.
+const LOOK_AHEAD: usize = 8;
+
 pub struct Mixed<T: Time> {
     armed: Tournament<T>,
     scheduled: Calendar<T>,
@@ -67,10 +70,9 @@ impl<T: Time> Queue for Mixed<T> {
         if armed == scheduled || scheduled > latest {
             return None;
         }
-        if let Some(prefetcher) = &self.prefetcher
-            && let Some(rank) = self.scheduled.due_soon()
-        {
-            prefetcher.fetch(memory, rank);
+        if let Some(prefetcher) = &self.prefetcher {
+            self.scheduled.due_in(2 * LOOK_AHEAD).into_iter().for_each(|rank| prefetcher.fetch_cell(memory, rank));
+            self.scheduled.due_in(LOOK_AHEAD).into_iter().for_each(|rank| prefetcher.follow_leads(memory, rank));
         }
         self.scheduled.take_only()
     }

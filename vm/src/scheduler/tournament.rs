@@ -2,7 +2,7 @@
 
 use super::clock::{Queue, Time};
 use super::ready::ReadySet;
-use crate::Memory;
+use crate::{Memory, pages};
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
@@ -41,8 +41,10 @@ fn rank_of<T>(node: Node<T>) -> i64 {
 impl<T: Time> Tournament<T> {
     pub fn new(processes: Range<u32>, process_bits: u32) -> Self {
         let slots = processes.len().next_power_of_two().max(2);
+        let pairs = vec![[Self::empty(); 2]; slots];
+        pages::prefer_large(&pairs);
         Self {
-            pairs: vec![[Self::empty(); 2]; slots],
+            pairs,
             root: Self::empty(),
             process_mask: (1 << process_bits) - 1,
             offset: slots.wrapping_sub(processes.start as usize),

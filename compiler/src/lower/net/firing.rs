@@ -97,7 +97,7 @@ impl<'m> Lowering<'m> {
             + self.side_words(actor, Side::Outputs)
     }
 
-    fn side_variables(&mut self, side: Side) -> Vec<Reg> {
+    pub(super) fn side_variables(&mut self, side: Side) -> Vec<Reg> {
         self.firing_mut().slots_mut(side).iter().flat_map(|slot| slot.variables.iter().copied()).collect()
     }
 

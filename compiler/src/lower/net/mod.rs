@@ -7,6 +7,7 @@ mod enabling;
 mod firing;
 mod head;
 mod interrupt;
+mod leads;
 mod place;
 mod race;
 mod selection;

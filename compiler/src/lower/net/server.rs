@@ -32,6 +32,7 @@ impl Lowering<'_> {
             this.code.branch(point, Condition::Lt, ACTIVE, start);
             this.code.place(resume);
             this.restore_firing(area);
+            this.note_leads(process);
             if this.transition(actor).late {
                 this.unless(point, Condition::Eq, BLOCKED, |this| this.end_phase(area));
                 this.await_late_outputs(actor, area);
