@@ -89,7 +89,7 @@ impl Model {
         let limits = options.limits()?;
         let mut lowering = options.lowering(self.checked.discrete)?;
         lowering.hooks = hooks.chooser.is_some() || hooks.recorder.is_some();
-        let mut overran = false;
+        let (mut overran, mut may_refine) = (false, true);
         loop {
             let compiled = self.compile(&lowering)?;
             let program = &compiled.program;
@@ -105,11 +105,18 @@ impl Model {
             };
             let model = self.text.clone();
             let outcome = compiled.with_engine(options.engine, overran, |engine| {
-                Run { program, model, machine, engine, limits: &limits, progress }.complete()
+                Run { program, model, machine, engine, limits: &limits, may_refine, progress }.complete()
             })?;
             match outcome {
                 Ok(report) => return Ok(report),
-                Err(Abandoned::Refine(scale)) => lowering.scale = scale,
+                Err(Abandoned::Refine(scale)) => {
+                    // The model's own constants may not fit the finer scale. The run then ends where it asked for it.
+                    let refined = Options { scale, ..lowering.clone() };
+                    may_refine = self.compile(&refined).is_ok();
+                    if may_refine {
+                        lowering = refined;
+                    }
+                }
                 Err(Abandoned::Overran) => overran = true,
                 Err(Abandoned::Invalid) => return Err(Error::Internal("the bytecode left its memory".to_owned())),
             }

@@ -99,7 +99,16 @@ fn program(remedy: Option<Remedy>) -> Program {
 fn attempt(program: Program, limits: Limits, turn: impl FnMut(&mut i64) -> Then) -> Result<Report, Abandoned> {
     let machine = Machine::new(&program, 0, 0, limits.memory);
     let (engine, progress) = (&mut Script(turn), &mut |_: horolog_vm::run::Progress<'_>| ControlFlow::Continue(()));
-    Run { program: &Arc::new(program), model: Arc::new(Text), machine, engine, limits: &limits, progress }.complete()
+    Run {
+        program: &Arc::new(program),
+        model: Arc::new(Text),
+        machine,
+        engine,
+        limits: &limits,
+        may_refine: true,
+        progress,
+    }
+    .complete()
 }
 
 fn run(limits: Limits, turn: impl FnMut(&mut i64) -> Then) -> Report {

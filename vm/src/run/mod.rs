@@ -78,6 +78,8 @@ pub struct Run<'a> {
     pub machine: Machine,
     pub engine: &'a mut dyn Engine,
     pub limits: &'a Limits,
+    /// Whether a better scale may be asked for. If not, what needs one is a fault.
+    pub may_refine: bool,
     /// Is called between slices and after long strides, and may interrupt the run.
     pub progress: &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
 }
@@ -261,6 +263,7 @@ impl Driver<'_> {
             if self.deadlines.horizon_is_clamped
                 && horizon_shows
                 && !program.discrete
+                && self.run.may_refine
                 && let Some(scale) = program.scale.refined(Remedy::Widen, [0; 2])
             {
                 return Err(Cut::Abandoned(Abandoned::Refine(scale)));
@@ -283,6 +286,7 @@ impl Driver<'_> {
         let rank = (function == program.run).then(|| machine.memory[header::CURRENT as usize]);
         let scene = self.scene(rank);
         if let Some(Reason::Fault { remedy: Some(remedy), .. }) = site.map(|site| &site.reason)
+            && self.run.may_refine
             && let Some(scale) = program.scale.refined(*remedy, [scene.details()[0], scene.details()[1]])
         {
             return Err(Cut::Abandoned(Abandoned::Refine(scale)));

@@ -6,6 +6,7 @@ mod days;
 mod mixed;
 mod prefetch;
 mod ready;
+mod slots;
 mod tournament;
 
 use crate::header::{BUDGET, CURRENT, LEAST_READY, SEED};
@@ -17,6 +18,7 @@ use crate::{Memory, Program};
 use clock::Clock;
 use mixed::Mixed;
 use ready::{NONE, ReadySet};
+use slots::{SLOTS, Slots};
 use tournament::Tournament;
 
 /// Up to this many processes, one tournament holds all timers faster than a calendar would.
@@ -47,6 +49,7 @@ pub(crate) struct Scheduler {
 
 #[repr(u8)]
 enum AnyClock {
+    Handful(Clock<Slots>),
     Few(Clock<Tournament<u64>>),
     Many(Clock<Mixed<u64>>),
     Wide(Clock<Mixed<u128>>),
@@ -55,6 +58,7 @@ enum AnyClock {
 macro_rules! with_clock {
     ($any:expr, $clock:ident => $body:expr) => {
         match $any {
+            AnyClock::Handful($clock) => $body,
             AnyClock::Few($clock) => $body,
             AnyClock::Many($clock) => $body,
             AnyClock::Wide($clock) => $body,
@@ -68,7 +72,7 @@ fn make_current(memory: &mut Memory, rank: i64) -> i64 {
     rank
 }
 
-/// The services of every step inline only the code for few processes, which then saves no registers for the rest.
+/// The services of every step inline only the code for a handful of processes, which then saves no registers for the rest.
 impl Scheduler {
     pub fn new(program: &Program, memory: &mut Memory) -> Self {
         let processes = program.processes.last().map_or(0, |last| last.first + last.count);
@@ -76,8 +80,10 @@ impl Scheduler {
             AnyClock::Wide(Clock::new(Mixed::new(program)))
         } else if processes > FEW_PROCESSES {
             AnyClock::Many(Clock::new(Mixed::new(program)))
-        } else {
+        } else if processes > SLOTS as u32 {
             AnyClock::Few(Clock::new(Tournament::new(0..processes, program.process_bits)))
+        } else {
+            AnyClock::Handful(Clock::new(Slots::new(program.process_bits)))
         };
         memory[LEAST_READY as usize] = NONE;
         Self {
@@ -95,21 +101,33 @@ impl Scheduler {
         if memory.header()[BUDGET as usize] > 0 {
             let only = if self.has_ready() {
                 self.ready.take_only().inspect(|_| memory.header_mut()[LEAST_READY as usize] = NONE)
-            } else if let AnyClock::Few(clock) = &mut self.clock {
-                clock.advance_to_only(memory)
             } else {
-                return self.next_of_many(memory, chooser);
+                match &mut self.clock {
+                    AnyClock::Handful(clock) => clock.advance_to_only(memory),
+                    AnyClock::Few(_) => return self.next_of_few(memory, chooser),
+                    _ => return self.next_of_many(memory, chooser),
+                }
             };
-            if let Some(rank) = only {
-                return make_current(memory, rank);
-            }
+            return self.only_or_next(only, memory, chooser);
         }
         self.next_in_general(memory, chooser)
     }
 
     #[inline(never)]
+    fn next_of_few(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+        let only = if let AnyClock::Few(clock) = &mut self.clock { clock.advance_to_only(memory) } else { None };
+        self.only_or_next(only, memory, chooser)
+    }
+
+    #[inline(never)]
     fn next_of_many(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
-        match with_clock!(&mut self.clock, clock => clock.advance_to_only(memory)) {
+        let only = with_clock!(&mut self.clock, clock => clock.advance_to_only(memory));
+        self.only_or_next(only, memory, chooser)
+    }
+
+    #[inline(always)]
+    fn only_or_next(&mut self, only: Option<i64>, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+        match only {
             Some(rank) => make_current(memory, rank),
             None => self.next_in_general(memory, chooser),
         }
@@ -174,9 +192,13 @@ impl Scheduler {
 
     #[inline(always)]
     pub fn schedule(&mut self, memory: &mut Memory, rank: i64, low: i64, high: i64) {
-        let AnyClock::Few(clock) = &mut self.clock else { return self.schedule_in_general(memory, rank, low, high) };
-        if !clock.schedule(memory, rank, low, high) {
-            self.wake(memory, rank);
+        let set = match &mut self.clock {
+            AnyClock::Handful(clock) => clock.schedule(memory, rank, low, high),
+            AnyClock::Few(clock) => clock.schedule(memory, rank, low, high),
+            _ => false,
+        };
+        if !set {
+            self.schedule_in_general(memory, rank, low, high);
         }
     }
 

@@ -7,12 +7,12 @@ use std::hint::select_unpredictable;
 use std::ops::Range;
 
 /// The complement of a time, so that untouched zero pages are empty slots, and the rank that is due then.
-type Node<T> = (T, u64);
+pub type Node<T> = (T, u64);
 
 /// In place of a rank: several are due.
-const TIED: u64 = u64::MAX;
+pub const TIED: u64 = u64::MAX;
 /// Beside a rank: its timer can be cancelled.
-const ARMED: u64 = 1 << 32;
+pub const ARMED: u64 = 1 << 32;
 const ROOT: usize = 1;
 
 pub struct Tournament<T> {
@@ -29,12 +29,12 @@ pub struct Tournament<T> {
 }
 
 #[inline(always)]
-fn winner<T: Time>(a: Node<T>, b: Node<T>) -> Node<T> {
+pub fn winner<T: Time>(a: Node<T>, b: Node<T>) -> Node<T> {
     let other = select_unpredictable(a.0 == b.0, TIED, b.1);
     (select_unpredictable(a.0 > b.0, a.0, b.0), select_unpredictable(a.0 > b.0, a.1, other))
 }
 
-fn rank_of<T>(node: Node<T>) -> i64 {
+pub fn rank_of<T>(node: Node<T>) -> i64 {
     i64::from(node.1 as u32)
 }
 
