@@ -37,7 +37,9 @@ impl Model {
     }
 
     pub(crate) fn new(sources: Sources, overrides: &[(String, String)]) -> Result<Self, Error> {
-        let Checked { model, diagnostics } = on_big_stack(|| horolog_compiler::check(&sources, overrides));
+        let blank = sources.texts().all(|text| text.trim().is_empty());
+        let Checked { model, mut diagnostics } = on_big_stack(|| horolog_compiler::check(&sources, overrides));
+        diagnostics.extend(blank.then(|| Diagnostic::warning("the model is empty")));
         let sources = Arc::new(sources);
         let messages = Message::all(diagnostics, &sources);
         let Some(checked) = model else { return Err(Error::Model(messages)) };

@@ -3,6 +3,7 @@
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use horolog_vm::{Diagnostic, Severity, Span};
 use std::ops::Range;
+use unicode_normalization::UnicodeNormalization;
 
 /// The most bytes that are underlined, or lie between two labels shown together. The renderer trims the rest of a line.
 const MAX_WIDTH: usize = 100;
@@ -32,10 +33,11 @@ impl Sources {
         Self::default()
     }
 
+    /// Spans count bytes of the text as it is kept: with no byte order mark, one kind of line end and composed accents.
     pub fn add(&mut self, name: impl Into<String>, text: impl Into<String>) {
-        let mut text = text.into();
-        if text.starts_with('\u{feff}') {
-            text.remove(0);
+        let mut text = text.into().trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+        if !text.is_ascii() {
+            text = text.nfc().collect();
         }
         let line_starts = std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
         self.files.push(File { name: name.into(), text, line_starts });
@@ -121,6 +123,6 @@ impl File {
     /// Without its line end.
     fn line(&self, line: usize) -> &str {
         let end = self.line_starts.get(line + 1).copied().unwrap_or(self.text.len());
-        self.text[self.line_starts[line]..end].trim_end_matches(['\r', '\n'])
+        self.text[self.line_starts[line]..end].trim_end_matches('\n')
     }
 }

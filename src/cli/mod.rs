@@ -59,6 +59,7 @@ fn run(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Err
     let report = report?;
     let printed = if json { output::json(&report) } else { output::text(&report) };
     if let Some(diagnostic) = report.diagnostic() {
+        output::gap();
         output::message(&model.message(diagnostic.clone()));
     }
     let status = match report.end() {

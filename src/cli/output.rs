@@ -23,6 +23,13 @@ pub fn message(message: &Message) {
     let _ = writeln!(io::stderr(), "{rendered}\n");
 }
 
+/// Sets the next message apart from a result on the same terminal.
+pub fn gap() {
+    if io::stdout().is_terminal() {
+        let _ = writeln!(io::stderr());
+    }
+}
+
 fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock<'_>>) -> io::Result<()>) -> io::Result<()> {
     let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
     write(&mut out)?;

@@ -7,6 +7,7 @@ use crate::op::{Op, Reg};
 use crate::scale::{Remedy, Scale};
 use crate::types::{Enumeration, Family};
 use crate::{Span, Type};
+use std::collections::HashMap;
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
@@ -38,6 +39,8 @@ pub struct Program {
     pub processes: Vec<Process>,
     pub leads: Vec<Lead>,
 
+    /// The innermost rule that an agent is in, by its position in `processes` and its point.
+    pub rules: HashMap<(usize, i64), String>,
     pub sites: Vec<Site>,
     pub writes: Vec<Write>,
     pub tables: Vec<SparseTable>,

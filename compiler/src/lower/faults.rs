@@ -6,6 +6,7 @@ use super::watch::Reader;
 use horolog_vm::op::{Condition, Label, Op, Reg};
 use horolog_vm::program::{FaultKind, Piece, Reason, Site};
 use horolog_vm::scale::Remedy;
+use horolog_vm::types::Family;
 use horolog_vm::{Span, Type, header};
 
 pub struct Fault {
@@ -42,6 +43,13 @@ impl Fault {
             self.message.push(Piece::Value(ty));
             self.details.extend(value.into().registers());
         }
+        self
+    }
+
+    /// The name of an instance, from the words of its indices.
+    pub fn instance(mut self, family: &Family, indices: &[Reg]) -> Self {
+        self.message.push(Piece::Instance(family.clone()));
+        self.details.extend(indices);
         self
     }
 

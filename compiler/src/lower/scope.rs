@@ -43,6 +43,8 @@ pub struct Scope<'m> {
     pub tokens: HashMap<Option<LocalId>, Vec<(&'m str, Val)>>,
     pub own: Option<Own>,
     pub process: Option<usize>,
+    /// The name of the innermost rule.
+    pub rule: Option<&'m str>,
     pub stream: Option<Stream>,
     /// What `CT` is, where that is not `NOW`.
     pub clock: Option<Words>,

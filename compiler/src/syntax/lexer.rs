@@ -8,7 +8,6 @@ use nom::character::complete::{digit1, one_of, satisfy};
 use nom::combinator::{opt, recognize};
 use nom::multi::many0_count;
 use nom::{IResult, Parser};
-use unicode_normalization::UnicodeNormalization;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Class {
@@ -71,7 +70,7 @@ pub fn tokens<'a>(syntax: &'a Syntax, file: u32, mut text: &'a str) -> &'a [Toke
             break;
         }
         let found = if let Ok((after, spelling)) = word(start) {
-            Some((after, Class::Word, normalised(syntax, spelling)))
+            Some((after, Class::Word, spelling))
         } else if let Ok((after, spelling)) = number(start) {
             Some((after, Class::Number, spelling))
         } else if let Some((after, spelling, foreign)) = operator(start) {
@@ -100,7 +99,7 @@ pub fn tokens<'a>(syntax: &'a Syntax, file: u32, mut text: &'a str) -> &'a [Toke
 
 fn blanks(text: &str) -> Lexed<'_> {
     let spaces = take_while1(|c: char| c.is_whitespace() || matches!(c, '\u{200b}' | '\u{feff}'));
-    let line_comment = recognize((tag("//"), take_while(|c| c != '\n' && c != '\r')));
+    let line_comment = recognize((tag("//"), take_while(|c| c != '\n')));
     let block_comment = recognize((tag("/*"), take_until("*/"), tag("*/")));
     recognize(many0_count(alt((spaces, line_comment, block_comment)))).parse(text)
 }
@@ -108,10 +107,6 @@ fn blanks(text: &str) -> Lexed<'_> {
 fn word(text: &str) -> Lexed<'_> {
     let first = satisfy(|c| c == '_' || unicode_ident::is_xid_start(c));
     recognize((first, take_while(unicode_ident::is_xid_continue))).parse(text)
-}
-
-fn normalised<'a>(syntax: &'a Syntax, word: &'a str) -> &'a str {
-    if word.is_ascii() { word } else { syntax.arena.alloc_str(&word.nfc().collect::<String>()) }
 }
 
 fn number(text: &str) -> Lexed<'_> {

@@ -97,6 +97,7 @@ fn errors_are_limited() {
 fn text_from_other_editors_is_accepted() {
     assert_accepted("\u{feff}var x:\u{a0}Int = \u{2212}1 // one\r\nmain x := x \u{2013} 1\r\n");
     assert_accepted("var caf\u{e9}: Int; main cafe\u{301} := 1");
+    assert_accepted("var x: Bool // one\rmain x := 1 =\u{338} 2");
 }
 
 #[test]

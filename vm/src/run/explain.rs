@@ -2,7 +2,7 @@
 
 use super::zeno::Zeno;
 use crate::program::{FaultKind, Piece, Process, ProcessKind, Reason, Site, Storage};
-use crate::report::value::Decoder;
+use crate::report::value::{Decoder, address};
 use crate::report::{End, ModelText};
 use crate::{Diagnostic, Machine, Program, Span, header};
 use std::collections::BTreeSet;
@@ -59,7 +59,14 @@ impl Scene<'_> {
         self.fault(FaultKind::Limit, diagnostic)
     }
 
-    pub fn zeno(&self, zeno: Zeno, ranks: &[i64]) -> Ending {
+    /// The rule in which a rank's agent is suspended.
+    pub fn rule_of(&self, rank: i64) -> Option<String> {
+        let (process, instance) = self.process(self.number(rank))?;
+        let position = self.program.processes.iter().position(|other| std::ptr::eq(other, process))?;
+        self.program.rules.get(&(position, self.machine.memory[address(process.point, instance)])).cloned()
+    }
+
+    pub fn zeno(&self, zeno: Zeno, ranks: &[i64], rules: &BTreeSet<String>) -> Ending {
         let numbers: BTreeSet<u32> = ranks.iter().map(|&rank| self.number(rank)).collect();
         let mut involved: Vec<_> = numbers.into_iter().filter_map(|number| self.process(number)).collect();
         involved.retain(|(process, _)| process.kind != ProcessKind::Invariant);
@@ -72,7 +79,8 @@ impl Scene<'_> {
                 diagnostic = diagnostic.label(process.span, "this keeps taking steps");
             }
         }
-        if involved.len() > MOST_NAMED {
+        names.extend(rules.iter().take(MOST_NAMED).map(|rule| format!("rule `{rule}`")));
+        if involved.len().max(rules.len()) > MOST_NAMED {
             names.push("others".to_owned());
         }
         self.fault_in(&names, FaultKind::Zeno, diagnostic)

@@ -20,6 +20,7 @@ use crate::scale::Remedy;
 use crate::{Machine, Program, Scale, header};
 use explain::{Ending, Scene};
 use limits::Deadlines;
+use std::collections::BTreeSet;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -246,12 +247,14 @@ impl Driver<'_> {
     }
 
     fn explain_zeno(&mut self, zeno: Zeno) -> Result<Ending, Cut> {
-        let mut ranks = Vec::new();
+        let (mut ranks, mut rules) = (Vec::new(), BTreeSet::new());
         while ranks.len() < ZENO_SAMPLE {
             self.spend(1)?;
-            ranks.push(self.run.machine.last_to_spend());
+            let rank = self.run.machine.last_to_spend();
+            ranks.push(rank);
+            rules.extend(self.scene(None).rule_of(rank));
         }
-        Ok(self.scene(None).zeno(zeno, &ranks))
+        Ok(self.scene(None).zeno(zeno, &ranks, &rules))
     }
 
     /// Moves the clock to the end of the time that the statistics cover, and brings the averages up to it.

@@ -150,8 +150,9 @@ fn exercise(program: &Program, unit: i128, loads: [Delay; 2], dice: &mut Dice) {
 
 #[test]
 fn every_queue_gives_the_order_of_sorted_sets() {
-    let shapes: [&[(u32, bool)]; 6] = [
+    let shapes: [&[(u32, bool)]; 7] = [
         &[(1, true)],
+        &[(2, false), (2, true)],
         &[(2, false), (3, true)],
         &[(100, false)],
         &[(300, true)],

@@ -116,7 +116,11 @@ impl<'m> Lowering<'m> {
             this.arguments(&rule.params, args)
         });
         if self.may_expand(span) {
-            self.with_locals(bound, |this| this.statement(&rule.body));
+            self.with(
+                |scope| &mut scope.rule,
+                Some(rule.name.as_str()),
+                |this| this.with_locals(bound, |this| this.statement(&rule.body)),
+            );
         }
     }
 }

@@ -52,7 +52,9 @@ impl Lowering<'_> {
         let (suspend, resume, process) = (self.code.label(), self.code.label(), self.own_process());
         self.scope.suspensions.push((suspend, resume));
         self.program.processes[process].points.push(awaits);
-        Point { number: self.scope.suspensions.len() as i64, suspend, resume }
+        let number = self.scope.suspensions.len() as i64;
+        self.program.rules.extend(self.scope.rule.map(|rule| ((process, number), rule.to_owned())));
+        Point { number, suspend, resume }
     }
 
     /// Returns to the scheduler, and goes on from here when next run.

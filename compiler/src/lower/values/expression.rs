@@ -1,10 +1,12 @@
 //! Sends each kind of expression to the code that lowers it.
 
-use super::{Class, Val};
+use super::{Class, Location, Val};
 use crate::lower::Lowering;
 use crate::lower::code::{NOT_NEGATIVE, Words};
-use crate::model::{Arithmetic, Expr, ExprKind, Fold, Operator};
+use crate::lower::faults::Fault;
+use crate::model::{Arithmetic, Expr, ExprKind, Fold, Operator, VarId};
 use horolog_vm::op::Reg;
+use horolog_vm::program::FaultKind;
 use horolog_vm::{Span, Type};
 
 impl<'m> Lowering<'m> {
@@ -18,11 +20,7 @@ impl<'m> Lowering<'m> {
                 let slope = self.scope.solving.map(|_| self.code.number(1, clock.is_wide()));
                 Val { slope, ..self.time(clock) }
             }
-            ExprKind::Var(var, args) => {
-                let location = self.locate(*var, args);
-                self.charge(self.model.vars[*var].read_cost.as_ref());
-                self.read(&location)
-            }
+            ExprKind::Var(var, args) => self.variable(*var, args).1,
             ExprKind::Table(table, args) => self.look_up(*table, args),
             ExprKind::Call(def, args) => self.call(*def, args, span),
             ExprKind::Convert(from) => self.conversion(from, expr.ty, span),
@@ -88,8 +86,22 @@ impl<'m> Lowering<'m> {
 
     /// A value that must not be `undef`.
     pub fn operand(&mut self, expr: &'m Expr) -> Val {
-        let value = self.value(expr);
-        self.defined(value, expr.span)
+        let ExprKind::Var(var, args) = &expr.kind else {
+            let value = self.value(expr);
+            return self.defined(value, expr.span);
+        };
+        let ((location, value), family) = (self.variable(*var, args), &self.model.vars[*var].head.family);
+        let indices = location.spot.args.unwrap_or_default();
+        self.defined_or(value, || {
+            Fault::new(FaultKind::Undef, expr.span).text("`").instance(family, &indices).text("`")
+        })
+    }
+
+    fn variable(&mut self, var: VarId, args: &'m [Expr]) -> (Location, Val) {
+        let location = self.locate(var, args);
+        self.charge(self.model.vars[var].read_cost.as_ref());
+        let value = self.read(&location);
+        (location, value)
     }
 
     /// An integer or a `Float` that must not be `undef` or move with `CT`.

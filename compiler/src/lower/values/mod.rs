@@ -147,14 +147,14 @@ impl Lowering<'_> {
     }
 
     pub fn defined(&mut self, value: Val, span: Span) -> Val {
+        self.defined_or(value, || Fault::quoting(FaultKind::Undef, span))
+    }
+
+    /// `subject` starts the message with what is `undef`.
+    pub fn defined_or(&mut self, value: Val, subject: impl FnOnce() -> Fault) -> Val {
         if value.undef.is_some() {
-            let fault = Fault::quoting(FaultKind::Undef, span).text(" is undef");
-            self.fail_if(
-                value.words.top(),
-                Condition::Eq,
-                UNDEF,
-                fault.help("give it a value first, or test it with `= undef`"),
-            );
+            let fault = subject().text(" is undef").help("give it a value first, or test it with `= undef`");
+            self.fail_if(value.words.top(), Condition::Eq, UNDEF, fault);
         }
         self.assume_defined(value)
     }
