@@ -41,3 +41,8 @@ pub use model::Model;
 pub use number::{Number, NumberError};
 pub use options::{Engine, Hooks, RunOptions};
 pub use report::Report;
+
+/// Runs the manual's examples as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../docs/library.md")]
+struct Manual;

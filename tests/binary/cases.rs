@@ -45,6 +45,12 @@ fn examples() {
 }
 
 #[test]
+fn benchmarks() {
+    check_folder("benches/workloads");
+    check_folder("benches/features");
+}
+
+#[test]
 fn documentation() {
     let folder = tempfile::tempdir().unwrap();
     let mut models = Vec::new();
@@ -95,7 +101,9 @@ fn check_models(models: &[PathBuf]) {
 
 fn failures(model: &Path) -> Vec<String> {
     let (folder, file) = (model.parent().unwrap(), model.file_name().unwrap().to_str().unwrap());
-    let stated = checks(&fs::read_to_string(model).unwrap());
+    let mut stated = checks(&fs::read_to_string(model).unwrap());
+    // A run that is timed beside a twin is long, and the benchmark checks its answer.
+    stated.retain(|check| check.line("twin").is_none());
     let mut failures = Vec::new();
     for check in if stated.is_empty() { checks(RUNS_CLEANLY) } else { stated } {
         let arguments = check.arguments(file);

@@ -28,8 +28,6 @@ macro_rules! for_each_service {
             Next next() Memory
             /// Makes a rank ready. It may be so already.
             Wake wake(rank) Memory
-            /// Takes a rank out of the ready set, if it is there.
-            Unwake unwake(rank) Memory
             /// Makes a rank ready at a time, or at once if that is now. Its process has no timer, and this one is
             /// never cancelled. `high` is ignored unless the clock is wide.
             Schedule schedule(rank, low, high) Memory

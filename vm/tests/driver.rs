@@ -176,7 +176,10 @@ fn a_cycle_is_zeno_unless_steps_bound_it() {
         Then::Wait(0)
     };
     let report = run(unbounded(), cycle);
-    assert!(title(&report).ends_with("same state without time passing (at time 0, in agent `A(2)`)"), "{report:?}");
+    assert!(
+        title(&report).ends_with("repeat for ever without time passing (at time 0, in agent `A(2)`)"),
+        "{report:?}"
+    );
     assert_eq!(run(limits(None, None, Some(500_000)), cycle).end(), End::Steps);
     assert_eq!(run(limits(None, None, Some(5)), |_| Then::Idle(0)).end(), End::Fault(FaultKind::Zeno));
 }

@@ -30,12 +30,6 @@ impl Machine {
     }
 
     #[inline]
-    pub fn unwake(&mut self, rank: i64) -> i64 {
-        self.scheduler.unwake(&mut self.memory, rank);
-        0
-    }
-
-    #[inline]
     pub fn schedule(&mut self, rank: i64, low: i64, high: i64) -> i64 {
         self.scheduler.schedule(&mut self.memory, rank, low, high);
         0

@@ -174,7 +174,7 @@ impl Scheduler {
     }
 
     #[inline(always)]
-    pub fn unwake(&mut self, memory: &mut Memory, rank: i64) {
+    fn unwake(&mut self, memory: &mut Memory, rank: i64) {
         self.ready.remove(rank);
         self.show_least(memory);
     }

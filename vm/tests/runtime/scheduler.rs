@@ -126,11 +126,6 @@ fn exercise(program: &Program, unit: i128, loads: [Delay; 2], dice: &mut Dice) {
             match dice.below(200) {
                 0..20 => drop((twin.machine.wake(other), twin.ready.insert(other))),
                 20..30 => {
-                    let rank = twin.ready.range(other..).next().copied().unwrap_or(other);
-                    twin.machine.unwake(rank);
-                    twin.ready.remove(&rank);
-                }
-                30..40 => {
                     twin.machine.disarm(other);
                     twin.cancel(twin.process(other));
                 }
