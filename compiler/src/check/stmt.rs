@@ -46,9 +46,11 @@ impl<'a> Checker<'a> {
                     body.kind,
                     Written::Update(..) | Written::Parallel(_) | Written::Forall(..) | Written::Call(_)
                 ) {
-                    let error = error(span, "`after` goes with an update or a parallel block");
-                    return self
-                        .fail(error.help("to write all of this at once put it in `[ ]`, and to pause use `wait`"));
+                    let help = match body.kind {
+                        Written::Put(..) | Written::Get(..) => "pause first, as in `{ wait d; put q }`",
+                        _ => "to write all of this at once put it in `[ ]`, and to pause use `wait`",
+                    };
+                    return self.fail(error(span, "`after` goes with an update or a parallel block").help(help));
                 }
                 StmtKind::After(checked?, delay?)
             }

@@ -2,6 +2,7 @@
 
 mod blind;
 mod endless;
+mod oversize;
 mod restrictions;
 mod starved;
 mod timeless;
@@ -19,6 +20,7 @@ pub(crate) fn run(model: &Model, bare_defs: &[(DefId, Span)]) -> Vec<Diagnostic>
     found.extend(usage.oversized());
     found.extend(blind::awaits(model, &usage));
     found.extend(starved::transitions(model));
+    found.extend(oversize::weights(model));
     found.extend(timeless::warning(model, &usage));
     found.extend(model.properties.iter().map(|(name, span)| {
         Diagnostic::warning(format!("the property `{name}` is parsed, but not checked by this version")).at(*span)

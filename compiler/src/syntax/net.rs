@@ -78,7 +78,10 @@ fn arc(input: Input<'_>) -> Parsed<'_, Arc<'_>> {
         _ => (None, whole),
     };
     let ExprKind::Path(place) = place.kind else {
-        let help = "an arc is a place with an optional weight before it, as in `2 * p` or `(n + 1) * p`";
+        let help = match place.kind {
+            ExprKind::Not(_) => "in place of an inhibitor arc, write the clause `when not marked(p)`",
+            _ => "an arc is a place with an optional weight before it, as in `2 * p` or `(n + 1) * p`",
+        };
         return rest.fail(Diagnostic::error("expected a place").at(place.span).help(help));
     };
     Ok((rest, Arc { label, each, weight, place }))

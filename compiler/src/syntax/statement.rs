@@ -75,6 +75,10 @@ fn plain<'a>(input: Input<'a>, block: Option<&'a Token<'a>>) -> Parsed<'a, StmtK
         "in" if matches!(next.text(), "." | "(") => {
             input.fail(input.expectation("a statement").help("`in` can only be read: `out.a := e` sets the new tokens"))
         }
+        "put" | "get" if next.next().text() == "*" => {
+            let help = "an agent moves one token at a time: use a `for` loop, or a transition with a weight";
+            next.fail(next.expectation("a place").help(help))
+        }
         "put" => put(next),
         "get" => get(next),
         word if input.at_name() && !words::continues_statement(word) && !at_declaration(input) => update_or_call(input),
