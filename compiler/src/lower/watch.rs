@@ -7,7 +7,7 @@ use super::facts::Mark;
 use super::layout::{ProcessPart, instances};
 use super::scope::Routine;
 use super::{Code, Lowering};
-use crate::model::{PlaceId, VarId};
+use crate::model::{PlaceId, Policy, VarId};
 use horolog_vm::Type;
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::service::Service;
@@ -128,7 +128,9 @@ impl<'m> Lowering<'m> {
         let types = self.scope.own.as_ref().map_or(&[][..], |own| &own.types);
         // Under a quantifier an index takes all its values, so reading any is no loss of precision.
         let precise = self.scope.quantifiers > 0 || !patterns.contains(&Pattern::Any);
-        precise && determines(patterns, types) && !self.known.has(Mark::Crowded(channel))
+        // A direct wake-up may be for a read that was not reached, and would change what a random order draws among.
+        let harmless = self.ndr.order != Policy::Random;
+        precise && harmless && determines(patterns, types) && !self.known.has(Mark::Crowded(channel))
     }
 
     /// Whether a change must wake anything.

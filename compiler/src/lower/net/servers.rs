@@ -4,11 +4,12 @@ use super::WAITING;
 use super::slots::Side;
 use crate::lower::Lowering;
 use crate::lower::code::Address;
+use crate::lower::faults::Fault;
 use crate::lower::layout::TransitionPart;
 use crate::lower::process::Role;
 use crate::model::{Expr, Servers};
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::program::Group;
+use horolog_vm::program::{FaultKind, Group};
 use horolog_vm::service::{HEAP_NODE_WORDS, HEAP_WORDS};
 
 /// The saved firing in a record, which starts with a node.
@@ -29,6 +30,9 @@ impl Lowering<'_> {
                 this.code.branch(limit, Condition::Le, busy, fails);
             }
         });
+        if limit.is_none() {
+            self.check_takes_tokens(actor);
+        }
         let (duration, end) = self.claim_and_draw();
         let (record, due, key) = (
             self.allocate(self.record_words()),
@@ -42,9 +46,22 @@ impl Lowering<'_> {
         self.wake_own(Role::Starter(actor));
         self.when(duration.takes_time, |this| {
             this.arm_finisher(actor, due);
+            this.spend_idly();
             this.code.leave(0);
         });
         self.run_own(Role::Finisher(actor));
+    }
+
+    fn check_takes_tokens(&mut self, actor: usize) {
+        let takes = self.code.label();
+        for slot in self.firing().inputs.clone() {
+            self.each_port(&slot, |this, port| this.code.branch(port.weight, Condition::Ne, 0, takes));
+        }
+        let fault = Fault::new(FaultKind::Zeno, self.transition(actor).head.span);
+        let endless =
+            self.failure(fault.text("with `servers inf`, a firing that takes no token would start without end"));
+        self.code.jump(endless);
+        self.code.place(takes);
     }
 
     fn arm_finisher(&mut self, actor: usize, due: Address) {
