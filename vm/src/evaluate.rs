@@ -3,6 +3,7 @@
 //! Float arithmetic that gives a NaN may give any NaN: processors differ, and compilers swap operands.
 
 use crate::op::{Op, Reg};
+use crate::types::{float, word};
 
 /// Hands the meanings to another macro, in three groups: of one operand, of two, and checked.
 macro_rules! for_each_meaning {
@@ -84,16 +85,6 @@ macro_rules! define_meanings {
 }
 
 for_each_meaning!(define_meanings);
-
-#[inline(always)]
-fn float(word: i64) -> f64 {
-    f64::from_bits(word as u64)
-}
-
-#[inline(always)]
-fn word(float: f64) -> i64 {
-    float.to_bits() as i64
-}
 
 #[inline(always)]
 fn truncate(x: f64) -> i64 {

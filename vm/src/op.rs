@@ -4,6 +4,7 @@
 //! that nothing writes, so every operand is a register.
 
 use crate::service::Service;
+use crate::types::float;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Reg(pub u32);
@@ -244,7 +245,6 @@ impl Op {
 impl Condition {
     #[inline(always)]
     pub fn holds(self, a: i64, b: i64) -> bool {
-        let float = |word: i64| f64::from_bits(word as u64);
         match self {
             Self::Eq => a == b,
             Self::Ne => a != b,

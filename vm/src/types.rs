@@ -81,3 +81,14 @@ impl Family {
         self.indices.iter().try_fold(1u64, |size, index| Some(size.saturating_mul(index.size()?)))
     }
 }
+
+/// The `Float` whose bits a word holds.
+#[inline(always)]
+pub(crate) fn float(word: i64) -> f64 {
+    f64::from_bits(word as u64)
+}
+
+#[inline(always)]
+pub(crate) fn word(float: f64) -> i64 {
+    float.to_bits() as i64
+}

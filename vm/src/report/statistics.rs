@@ -3,8 +3,9 @@
 //! A figure is `None` where it has no meaning: a mean of no samples, or a share of no time.
 
 use super::remains::Remains;
-use super::value::{Value, float};
+use super::value::Value;
 use crate::program::{gauge, integral, samples};
+use crate::types::float;
 
 /// The samples of one `observe`.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -2,7 +2,7 @@
 
 use super::Exact;
 use crate::program::Field;
-use crate::types::{Family, UNDEF};
+use crate::types::{Family, UNDEF, float};
 use crate::{Program, Type};
 use std::fmt::{self, Write};
 
@@ -34,10 +34,6 @@ impl fmt::Display for Value {
             Self::Member(name) => f.write_str(name),
         }
     }
-}
-
-pub(crate) fn float(word: i64) -> f64 {
-    f64::from_bits(word as u64)
 }
 
 pub(crate) fn address(field: Field, instance: usize) -> usize {

@@ -4,16 +4,7 @@ use super::random::{self, Stream};
 use super::{heap, watchers, wide};
 use crate::Machine;
 use crate::header::{DETAILS, HIGH, KEYS, OVERFLOW};
-
-#[inline(always)]
-fn float(word: i64) -> f64 {
-    f64::from_bits(word as u64)
-}
-
-#[inline(always)]
-fn word(float: f64) -> i64 {
-    float.to_bits() as i64
-}
+use crate::types::{float, word};
 
 /// Scheduling.
 impl Machine {

@@ -3,12 +3,10 @@
 use super::place::Port;
 use super::slots::Side;
 use crate::lower::Lowering;
-use crate::lower::faults::Fault;
 use crate::lower::layout::PlacePart;
 use crate::lower::watch::Change;
 use crate::model::Servers;
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::program::FaultKind;
 
 const UNLIMITED: i64 = i64::MAX;
 
@@ -29,9 +27,7 @@ impl Lowering<'_> {
             let by_room = self.side_degree(Side::Outputs);
             degree = self.code.min(degree, by_room);
         }
-        let fault = Fault::new(FaultKind::Range, transition.head.span)
-            .text("this firing needs no tokens, so `servers inf` would start firings without end");
-        self.fail_if(degree, Condition::Eq, UNLIMITED, fault);
+        self.fail_if(degree, Condition::Eq, UNLIMITED, self.endless_starts(actor));
         degree
     }
 

@@ -52,14 +52,17 @@ impl Lowering<'_> {
         self.run_own(Role::Finisher(actor));
     }
 
+    pub(super) fn endless_starts(&self, actor: usize) -> Fault {
+        Fault::new(FaultKind::Zeno, self.transition(actor).head.span)
+            .text("this firing takes no token, so `servers inf` would start firings without end")
+    }
+
     fn check_takes_tokens(&mut self, actor: usize) {
         let takes = self.code.label();
         for slot in self.firing().inputs.clone() {
             self.each_port(&slot, |this, port| this.code.branch(port.weight, Condition::Ne, 0, takes));
         }
-        let fault = Fault::new(FaultKind::Zeno, self.transition(actor).head.span);
-        let endless =
-            self.failure(fault.text("with `servers inf`, a firing that takes no token would start without end"));
+        let endless = self.failure(self.endless_starts(actor));
         self.code.jump(endless);
         self.code.place(takes);
     }
