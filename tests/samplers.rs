@@ -26,7 +26,7 @@ impl Recorder for Observations {
 
 /// The sorted observations of a model, in which `N` is how many it should make.
 fn observed(model: &str) -> Vec<f64> {
-    let model = Model::from_text(&format!("{model}\nconst N = {SAMPLES}")).unwrap_or_else(|error| panic!("{error}"));
+    let model = Model::from_text(format!("{model}\nconst N = {SAMPLES}")).unwrap_or_else(|error| panic!("{error}"));
     let (sender, heard) = channel();
     let hooks = Hooks { recorder: Some(&mut |_| Box::new(Observations(sender.clone()))), ..Hooks::default() };
     model.run_with(&RunOptions::default(), hooks).unwrap();
