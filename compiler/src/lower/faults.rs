@@ -66,6 +66,8 @@ impl Fault {
 #[derive(Clone, Copy)]
 pub enum Escape {
     Always(Label),
+    /// The same work will be done again there, so even a call for a better scale is left until then.
+    Redo(Label),
     /// Only if the instant being tried is not the present.
     InFuture {
         tried: Words,
@@ -89,7 +91,7 @@ impl Lowering<'_> {
     /// Takes the scope's way out, if it has one.
     pub fn escape(&mut self) {
         match self.scope.escape {
-            Some(Escape::Always(label)) => self.code.jump(label),
+            Some(Escape::Always(label) | Escape::Redo(label)) => self.code.jump(label),
             Some(Escape::InFuture { tried, present, label }) => {
                 self.code.branch_words(tried, Condition::Ne, present, label)
             }
@@ -109,7 +111,7 @@ impl Lowering<'_> {
 
     pub fn raise(&mut self, fault: Fault) {
         // What a better scale would mend has no bearing on the model's own behaviour, so there is no way round it.
-        if fault.remedy.is_none() {
+        if fault.remedy.is_none() || matches!(self.scope.escape, Some(Escape::Redo(_))) {
             self.escape();
         }
         let Fault { span, kind, message, details, help, remedy } = self.naming_average(fault);

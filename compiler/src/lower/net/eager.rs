@@ -61,13 +61,13 @@ impl Lowering<'_> {
                 this.wake(process, instance);
                 this.code.leave(0);
             });
-            this.scope.escape = Some(Escape::Always(in_turn));
+            this.scope.escape = Some(Escape::Redo(in_turn));
             this.await_start(actor);
             if delay.inputs {
                 this.peek();
             }
             let (duration, end) = this.draw_tau();
-            this.scope.escape = None;
+            (this.scope.escape, this.scope.widen) = (None, None);
             // So must a start whose end is a delayed write at this very instant, which goes before all that is ready.
             this.when(duration.takes_time, |this| {
                 let now = this.clock();
