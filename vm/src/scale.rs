@@ -1,5 +1,6 @@
 //! How exact numbers are held in one run, and how that is refined when it proves too coarse.
 
+use crate::wide;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
@@ -77,7 +78,7 @@ impl Scale {
 
     /// The scale to try after a `Stop` that left these `details`, or `None` if there is no better one.
     pub fn refined(&self, remedy: Remedy, details: [i64; 2]) -> Option<Self> {
-        let factor = i128::from(details[1]) << 64 | i128::from(details[0] as u64);
+        let factor = wide::join(details[0], details[1]);
         let same = self.clone();
         let refined = match remedy {
             Remedy::Widen => Self { wide: true, ..same },

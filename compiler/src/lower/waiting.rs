@@ -48,20 +48,20 @@ pub struct Attempt {
 
 impl Lowering<'_> {
     /// Falls through if the guard holds now. `test` lowers it, given the label for false.
-    pub fn attempt<T>(&mut self, guard: Guard, test: impl FnOnce(&mut Self, Label) -> T) -> (Attempt, T) {
+    pub fn attempt(&mut self, guard: Guard, test: impl FnOnce(&mut Self, Label)) -> Attempt {
         let (blocked, holds) = (self.code.label(), self.code.label());
         let outer = (self.scope.escape, self.scope.undecidable);
         if guard.lenient {
             (self.scope.escape, self.scope.undecidable) = (Some(Escape::Always(holds)), Some(holds));
         }
-        let (solving, result) = if guard.timed {
+        let solving = if guard.timed {
             let (present, again, fails) = (self.clock(), self.code.label(), self.code.label());
             let tried = self.code.variables_from(present);
             if !guard.lenient {
                 self.scope.escape = Some(Escape::InFuture { tried, present, label: blocked });
             }
             self.code.place(again);
-            let (solving, result) = self.solve_at(tried, Some(fails), |this| this.uncharged(|this| test(this, fails)));
+            let (solving, ()) = self.solve_at(tried, Some(fails), |this| this.uncharged(|this| test(this, fails)));
             self.code.jump(holds);
 
             self.code.place(fails);
@@ -74,14 +74,14 @@ impl Lowering<'_> {
 
             self.code.place(holds);
             self.code.branch_words(tried, Condition::Ne, present, blocked);
-            (Some(solving), result)
+            Some(solving)
         } else {
-            let result = self.uncharged(|this| test(this, blocked));
+            self.uncharged(|this| test(this, blocked));
             self.code.place(holds);
-            (None, result)
+            None
         };
         (self.scope.escape, self.scope.undecidable) = outer;
-        (Attempt { blocked, solving }, result)
+        Attempt { blocked, solving }
     }
 
     /// Lowers `body` with `CT` as `tried`, and finds how long its comparisons stay as they are.

@@ -3,7 +3,7 @@
 use super::Exact;
 use crate::program::Field;
 use crate::types::{Family, UNDEF, float};
-use crate::{Program, Type};
+use crate::{Program, Type, wide};
 use std::fmt::{self, Write};
 
 /// What a location holds.
@@ -68,7 +68,7 @@ impl<'a> Decoder<'a> {
     pub fn take_held(self, ty: Type, words: &mut &[i64]) -> Option<i128> {
         match *words.split_off(..self.width(ty))? {
             [.., UNDEF] => None,
-            [low, high] => Some(i128::from(high) << 64 | i128::from(low as u64)),
+            [low, high] => Some(wide::join(low, high)),
             ref single => single.first().map(|&word| word.into()),
         }
     }

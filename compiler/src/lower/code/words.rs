@@ -1,9 +1,9 @@
 //! Integers of one word or two, so that nothing else needs to know whether a run is wide.
 
 use super::{Address, Checked, Code};
-use horolog_vm::header;
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::service::Service;
+use horolog_vm::{header, wide};
 
 /// The operands of an operation are all of one width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +39,8 @@ impl Words {
 
 impl Code {
     pub fn number(&mut self, value: i128, wide: bool) -> Words {
-        Words { low: self.constant(value as i64), high: wide.then(|| self.constant((value >> 64) as i64)) }
+        let [low, high] = wide::split(value);
+        Words { low: self.constant(low), high: wide.then(|| self.constant(high)) }
     }
 
     /// The greatest integer of a width.
@@ -50,7 +51,7 @@ impl Code {
     pub fn known_number(&self, words: Words) -> Option<i128> {
         let low = self.known(words.low)?;
         Some(match words.high {
-            Some(high) => i128::from(self.known(high)?) << 64 | i128::from(low as u64),
+            Some(high) => wide::join(low, self.known(high)?),
             None => low.into(),
         })
     }

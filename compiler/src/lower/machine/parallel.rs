@@ -54,9 +54,9 @@ impl<'m> Lowering<'m> {
         let end = self.branches(stmt, timed);
         let updates = staged.then(|| self.close_block(span));
         let branch = start.and_then(|start| {
-            let mut branch = self.scope.branch.take()?;
+            let branch = self.scope.branch.take()?;
             self.fill(start, |this| this.clear_pending(&branch.pending));
-            self.check_conflicts(&mut branch);
+            self.check_conflicts(&branch);
             Some(branch)
         });
 

@@ -130,7 +130,7 @@ impl Lowering<'_> {
     }
 
     /// Compares each pair of updates that wait in registers and can be of one location.
-    pub fn check_conflicts(&mut self, branch: &mut Branch) {
+    pub fn check_conflicts(&mut self, branch: &Branch) {
         let held = if branch.keeping == Keeping::Registers { &branch.pending[..] } else { &[][..] };
         for (second, first) in
             held.iter().enumerate().flat_map(|(at, second)| held[..at].iter().map(move |first| (second, first)))

@@ -132,17 +132,20 @@ impl Lowering<'_> {
             return self.wait_in_branch(guard, deadline, test);
         }
         let (process, point) = (self.own_process(), self.new_point(Some(guard.span)));
-        let (rank, timed) = (self.own_rank(self.plan.processes[process].group), guard.timed || deadline.is_some());
+        let (group, timed) = (self.plan.processes[process].group, guard.timed || deadline.is_some());
         let (slept, retry, holds) = (self.code.variable_from(0), self.code.label(), self.code.label());
         let stop_waiting = |this: &mut Self| {
             this.unsubscribe(process);
             if timed {
-                this.when(slept, |this| this.disarm(process, rank));
+                this.when(slept, |this| {
+                    let rank = this.own_rank(group);
+                    this.disarm(process, rank);
+                });
             }
         };
         self.code.place(retry);
         let reader = Some(Reader::Process { process, point: point.number });
-        let (attempt, ()) = self.with(|scope| &mut scope.reader, reader, |this| this.attempt(guard, test));
+        let attempt = self.with(|scope| &mut scope.reader, reader, |this| this.attempt(guard, test));
         self.code.jump(holds);
 
         self.code.place(attempt.blocked);
@@ -157,17 +160,13 @@ impl Lowering<'_> {
         let times =
             attempt.solving.map(|solving| solving.tried).into_iter().chain(deadline.map(|deadline| deadline.time));
         if let Some(time) = times.reduce(|a, b| self.code.min_words(a, b)) {
+            let rank = self.own_rank(group);
             self.arm(process, rank, time);
         }
         self.suspend_at(point);
         self.set_point(process, 0);
         self.unsubscribe(process);
         self.code.assign(slept, 1);
-        // The rank is worked out afresh, so that it need not be saved.
-        let fresh = self.own_rank(self.plan.processes[process].group);
-        if self.code.known(rank).is_none() {
-            self.code.assign(rank, fresh);
-        }
         self.code.jump(retry);
 
         self.code.place(holds);
@@ -177,7 +176,7 @@ impl Lowering<'_> {
     fn wait_in_branch(&mut self, guard: Guard, deadline: Option<Deadline>, test: impl FnOnce(&mut Self, Label)) {
         let (retry, holds) = (self.code.label(), self.code.label());
         self.code.place(retry);
-        let (attempt, ()) = self.attempt(guard, test);
+        let attempt = self.attempt(guard, test);
         self.code.jump(holds);
 
         self.code.place(attempt.blocked);

@@ -112,7 +112,7 @@ impl<'m> Lowering<'m> {
         let process = self.own_process();
         let guard = Guard { span: self.program.processes[process].span, timed, lenient: false };
         self.unsubscribe(process);
-        let (attempt, ()) = self.with(
+        let attempt = self.with(
             |scope| &mut scope.reader,
             Some(Reader::Process { process, point }),
             |this| this.attempt(guard, test),

@@ -219,7 +219,7 @@ impl<'m> Lowering<'m> {
             }
         };
         let whole = self.code.select(goes_up, up, down);
-        let overflow = self.failure(Fault::quoting(FaultKind::Overflow, span).text(" does not fit in an `Int`"));
+        let overflow = self.no_integer(span);
         Val::word(self.code.float_to_words(whole, false, overflow).low)
     }
 

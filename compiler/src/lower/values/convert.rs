@@ -7,7 +7,7 @@ use crate::lower::code::{NOT_NEGATIVE, Words};
 use crate::lower::faults::Fault;
 use crate::model::{Arithmetic, Expr, ExprKind, Fold, Operator};
 use crate::walk;
-use horolog_vm::op::{Condition, Reg};
+use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::FaultKind;
 use horolog_vm::{Span, Type};
 
@@ -43,8 +43,7 @@ impl<'m> Lowering<'m> {
             _ => value,
         };
         match to {
-            Type::Time => self.not_negative(value, span, "a `Time`"),
-            Type::DiscreteTime => self.not_negative(value, span, "a `Time`"),
+            Type::Time | Type::DiscreteTime => self.not_negative(value, span, "a `Time`"),
             Type::Nat => self.not_negative(value, span, "a `Nat`"),
             Type::Range { .. } => Val { words: self.within(value.low(), to, span).into(), ..value },
             _ => value,
@@ -103,8 +102,13 @@ impl<'m> Lowering<'m> {
     }
 
     pub fn integer_of(&mut self, words: Words, span: Span) -> Val {
-        let overflow = self.failure(Fault::quoting(FaultKind::Overflow, span).text(" does not fit in an `Int`"));
+        let overflow = self.no_integer(span);
         Val::word(self.code.one_word(words, overflow))
+    }
+
+    /// Where to go when a whole number is too large.
+    pub fn no_integer(&mut self, span: Span) -> Label {
+        self.failure(Fault::quoting(FaultKind::Overflow, span).text(" does not fit in an `Int`"))
     }
 
     /// A number that is not `undef`, as a `Float`.

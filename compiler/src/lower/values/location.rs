@@ -11,7 +11,7 @@ use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::{Field, SparseTable, Storage, Variable};
 use horolog_vm::service::{Event, Service};
 use horolog_vm::types::Family;
-use horolog_vm::{Diagnostic, Span, header};
+use horolog_vm::{Diagnostic, Span, header, wide};
 
 /// A function with more locations than this is sparse if its initial value allows.
 const MOST_DENSE_LOCATIONS: u64 = 1 << 26;
@@ -260,5 +260,5 @@ impl<'m> Lowering<'m> {
 }
 
 fn words_of(held: i128, width: u32) -> impl Iterator<Item = i64> {
-    [held as i64, (held >> 64) as i64].into_iter().take(width as usize)
+    wide::split(held).into_iter().take(width as usize)
 }

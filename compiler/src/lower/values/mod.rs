@@ -25,7 +25,7 @@ use crate::model::Value;
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::FaultKind;
 use horolog_vm::types::UNDEF;
-use horolog_vm::{Span, Type};
+use horolog_vm::{Span, Type, wide};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -95,7 +95,7 @@ impl Lowering<'_> {
     }
 
     pub fn width(&self, ty: Type) -> u32 {
-        1 + u32::from(self.is_wide(ty))
+        wide::width(ty, &self.known.scale) as u32
     }
 
     /// The words that hold a constant, the high one second.
