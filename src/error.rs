@@ -17,6 +17,13 @@ pub enum Error {
         /// What was wrong with it.
         cause: io::Error,
     },
+    /// A file that the run was asked for could not be written. What was there before is unchanged.
+    Write {
+        /// The file.
+        path: PathBuf,
+        /// What went wrong.
+        cause: io::Error,
+    },
     /// The model is wrong. There may be warnings among the messages.
     Model(Vec<Message>),
     /// The options of a run cannot be met.
@@ -82,6 +89,7 @@ impl Error {
         let diagnostic = match self {
             Self::Model(messages) => return messages.clone(),
             Self::Read { path, cause } => Diagnostic::error(format!("cannot read `{}`: {cause}", path.display())),
+            Self::Write { path, cause } => Diagnostic::error(format!("cannot write `{}`: {cause}", path.display())),
             Self::Options(problem) => Diagnostic::error(problem),
             Self::Internal(problem) => Diagnostic::error(format!("internal error: {problem}"))
                 .help("this is a bug in Horolog, not in the model"),

@@ -48,17 +48,20 @@ impl Loader {
 
     /// Reads the files, and checks names and types. [`Model::check`] finds the remaining errors.
     pub fn load(self) -> Result<Model, Error> {
-        let mut sources = Sources::new();
+        let (mut sources, mut files) = (Sources::new(), Vec::new());
         for part in self.parts {
             match part {
                 Part::Text { name, text } => sources.add(name, text),
                 Part::File(path) => match read(&path) {
-                    Ok(text) => sources.add(path.display().to_string(), text),
+                    Ok(text) => {
+                        sources.add(path.display().to_string(), text);
+                        files.push(path);
+                    }
                     Err(cause) => return Err(Error::Read { path, cause }),
                 },
             }
         }
-        Model::new(sources, &self.overrides)
+        Model::new(sources, files, &self.overrides)
     }
 }
 

@@ -18,6 +18,8 @@ pub struct Model {
     text: Arc<Text>,
     warnings: Vec<Message>,
     cache: Cache,
+    /// The files that it was read from, which no output may replace.
+    files: Vec<PathBuf>,
 }
 
 struct Text {
@@ -36,7 +38,7 @@ impl Model {
         Loader::new().text("model.hl", text).load()
     }
 
-    pub(crate) fn new(sources: Sources, overrides: &[(String, String)]) -> Result<Self, Error> {
+    pub(crate) fn new(sources: Sources, files: Vec<PathBuf>, overrides: &[(String, String)]) -> Result<Self, Error> {
         let blank = sources.texts().all(|text| text.trim().is_empty());
         let Checked { model, mut diagnostics } = on_big_stack(|| horolog_compiler::check(&sources, overrides));
         diagnostics.extend(blank.then(|| Diagnostic::warning("the model is empty")));
@@ -44,7 +46,13 @@ impl Model {
         let messages = Message::all(diagnostics, &sources);
         let Some(checked) = model else { return Err(Error::Model(messages)) };
         let properties = checked.properties.iter().map(|(name, _)| name.clone()).collect();
-        Ok(Self { checked, text: Arc::new(Text { sources, properties }), warnings: messages, cache: Cache::default() })
+        Ok(Self {
+            checked,
+            text: Arc::new(Text { sources, properties }),
+            warnings: messages,
+            cache: Cache::default(),
+            files,
+        })
     }
 
     /// What is allowed, but probably not meant.
