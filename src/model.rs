@@ -98,7 +98,9 @@ impl Model {
         }
         let limits = options.limits()?;
         let mut lowering = options.lowering(self.checked.discrete)?;
-        lowering.hooks = hooks.chooser.is_some() || hooks.recorder.is_some();
+        // A caller's recorder hears of starts, which come in their turns only where a chooser could be asked.
+        lowering.choosing = hooks.chooser.is_some() || hooks.recorder.is_some();
+        lowering.recording = hooks.recorder.is_some();
         let (mut overran, mut may_refine) = (false, true);
         loop {
             let compiled = self.compile(&lowering)?;
@@ -108,7 +110,7 @@ impl Model {
                 machine.set_chooser(make(program));
             }
             if let Some(make) = &mut hooks.recorder {
-                machine.set_recorder(make(program));
+                machine.add_recorder(make(program));
             }
             let progress = &mut |progress: Progress<'_>| {
                 hooks.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(progress))

@@ -98,7 +98,7 @@ impl RunOptions {
                 scale = scale.holding(&time.0).ok_or_else(too_fine)?;
             }
         }
-        Ok(Options { scale, ndr: self.ndr, unoptimised: !self.optimise, hooks: false })
+        Ok(Options { scale, ndr: self.ndr, unoptimised: !self.optimise, ..Options::default() })
     }
 }
 

@@ -1,6 +1,9 @@
 //! Where a run can be steered and watched from outside.
 
+use crate::program::{Storage, Variable};
+use crate::report::value::{Decoder, address, instances};
 use crate::service::Event;
+use crate::{Memory, Program, Span};
 
 /// Decides the points that a model leaves open. Each method is told what the model's own policy proposes, and an
 /// answer out of bounds counts as the nearest one within them.
@@ -23,18 +26,50 @@ pub trait Chooser: Send {
 
 /// Hears of every observable event, in order.
 pub trait Recorder: Send {
+    /// Is called once, when the state has its initial value. Places start empty, and all that has been heard by then
+    /// is the arrival of their starting tokens.
+    fn begin(&mut self, _initial: Initial<'_>) {}
+
     fn record(&mut self, record: Record<'_>);
+}
+
+/// The state before the first step.
+#[derive(Clone, Copy)]
+pub struct Initial<'a> {
+    pub(crate) program: &'a Program,
+    pub(crate) memory: &'a Memory,
+}
+
+impl<'a> Initial<'a> {
+    /// The words of the value of each instance of a variable, by its position in [`Program::variables`]. A sparse one
+    /// has none.
+    pub fn values(self, variable: usize) -> impl Iterator<Item = &'a [i64]> {
+        let Variable { ref family, ty, storage, .. } = self.program.variables[variable];
+        let (field, count) = match storage {
+            Storage::Dense(field) => (field, instances(family)),
+            Storage::Sparse(_) => Default::default(),
+        };
+        (0..count).map(move |instance| self.memory.slice(address(field, instance), Decoder(self.program).width(ty)))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record<'a> {
     pub time: i128,
+    /// How many steps came before. The writes of one parallel block have the same count.
+    pub steps: u64,
+    /// Of the process that is running: see [`Program::process_of`]. Starting tokens have none.
+    pub rank: Option<i64>,
+    /// The statement that writes or observes, the value in an input's source, or the place's or transition's name.
+    pub span: Span,
     pub event: Event,
-    /// A position in the [`crate::Program`]'s list for this kind of event.
+    /// A position in the [`Program`]'s list for this kind of event.
     pub subject: u32,
     pub instance: Instance<'a>,
     /// As many words as the event has: see [`Event`].
     pub value: &'a [i64],
+    /// False only for a write of the value that the location held already.
+    pub changed: bool,
 }
 
 /// One member of a family.

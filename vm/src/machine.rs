@@ -112,7 +112,7 @@ impl Machine {
         self.chooser = Some(chooser);
     }
 
-    pub fn set_recorder(&mut self, recorder: Box<dyn Recorder>) {
-        self.recording.recorder = Some(recorder);
+    pub fn add_recorder(&mut self, recorder: Box<dyn Recorder>) {
+        self.recording.recorders.push(recorder);
     }
 }

@@ -5,6 +5,7 @@
 
 use crate::op::{Op, Reg};
 use crate::scale::{Remedy, Scale};
+use crate::service::Event;
 use crate::types::{Enumeration, Family};
 use crate::{Span, Type};
 use std::collections::HashMap;
@@ -29,8 +30,8 @@ pub struct Program {
 
     pub scale: Scale,
     pub discrete: bool,
-    /// Whether the bytecode asks the chooser and tells the recorder.
-    pub hooks: bool,
+    /// Whether the bytecode asks the chooser.
+    pub choosing: bool,
     /// Whether `Next` draws among all ready ranks of the `Write` and `Ready` groups, from a stream of its own.
     pub random_order: bool,
     /// A rank is a [`Group`] shifted left by this, plus the number of a process. The least ready rank runs first.
@@ -43,6 +44,7 @@ pub struct Program {
     pub rules: HashMap<(usize, i64), String>,
     pub sites: Vec<Site>,
     pub writes: Vec<Write>,
+    pub recorded: Vec<Recorded>,
     pub tables: Vec<SparseTable>,
     pub enumerations: Vec<Enumeration>,
     pub variables: Vec<Variable>,
@@ -57,6 +59,14 @@ impl Program {
     /// The functions that an engine is asked to run. No bytecode calls them.
     pub fn entries(&self) -> [u32; 3] {
         [self.initialise, self.run, self.settle]
+    }
+
+    /// The family and the instance of the process that has a rank, or a number.
+    pub fn process_of(&self, rank: i64) -> Option<(&Process, usize)> {
+        let (processes, number) = (&self.processes, (rank & ((1 << self.process_bits) - 1)) as u32);
+        let process = processes.get(processes.partition_point(|process| process.first + process.count <= number))?;
+        let position = number.checked_sub(process.first)?;
+        Some((process, if process.reversed { process.count - 1 - position } else { position } as usize))
     }
 }
 
@@ -209,6 +219,14 @@ pub struct Write {
     /// A position in [`Program::variables`], or `None` for what never conflicts and is never merged, as an `observe`.
     pub variable: Option<u32>,
     pub key_words: u32,
+}
+
+/// What one call of `Record` tells of: see [`crate::hooks::Record`].
+#[derive(Clone, Copy, Debug)]
+pub struct Recorded {
+    pub event: Event,
+    pub subject: u32,
+    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

@@ -121,9 +121,9 @@ macro_rules! for_each_service {
             /// Asks the chooser for a delay, and gives it as a wide result. `DETAILS` holds three wide numbers: the
             /// least, the greatest and the policy's proposal. Either of the last two, or the result, is -1 for `inf`.
             ChooseDelay choose_delay() Memory
-            /// Tells the recorder of an `Event`, given as its number, a position in the `Program`'s list for that kind,
-            /// and the instance, which for a sparse one is in `KEYS`. `DETAILS` holds the value, if there is one.
-            Record record(event, subject, index) Memory
+            /// Tells the recorders of an event, given as a position in `Program::recorded`, and of the instance, which
+            /// for a sparse one is in `KEYS`. `DETAILS` holds the value, if there is one.
+            Record record(site, index, changed) Memory
         }
     };
 }

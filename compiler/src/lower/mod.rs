@@ -39,8 +39,10 @@ pub struct Options {
     /// Overrides all three of the model's `ndr` policies.
     pub ndr: Option<Policy>,
     pub unoptimised: bool,
-    /// Whether the bytecode asks the chooser and tells the recorder.
-    pub hooks: bool,
+    /// Whether the bytecode asks the chooser. Every step then waits for its turn.
+    pub choosing: bool,
+    /// Whether the bytecode tells the recorders. Without `choosing`, a `Start` may be told early in its instant.
+    pub recording: bool,
 }
 
 /// A chain of assignments passes `undef` on one link a pass. After this many passes, assume the worst.
@@ -101,7 +103,7 @@ impl<'m> Lowering<'m> {
         let program = Program {
             scale: known.scale.clone(),
             discrete: model.discrete,
-            hooks: options.hooks,
+            choosing: options.choosing,
             random_order: ndr.order == Policy::Random,
             enumerations: model.enumerations.clone(),
             invariants: model.invariants.iter().map(|invariant| invariant.head.family.clone()).collect(),

@@ -101,7 +101,7 @@ impl<'m> Lowering<'m> {
 
     /// Whether the scheduler can be spared steps whose turn makes no difference. A draw or a chooser must see them all.
     pub fn may_skip_turns(&self) -> bool {
-        !self.options.unoptimised && !self.options.hooks && self.ndr.order != Policy::Random
+        !self.options.unoptimised && !self.options.choosing && self.ndr.order != Policy::Random
     }
 
     fn reverses_order(&self) -> bool {

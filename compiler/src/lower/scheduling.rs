@@ -102,7 +102,7 @@ impl Lowering<'_> {
         self.code.branch(left, Condition::Le, 0, requeue);
         if self.plan.instances > 1 {
             // A chooser is asked whenever there is a choice.
-            let rival_from = if self.options.hooks { self.code.constant(i64::MAX) } else { rank };
+            let rival_from = if self.options.choosing { self.code.constant(i64::MAX) } else { rank };
             let least = self.code.load_fixed(header::LEAST_READY);
             self.code.branch(least, Condition::Lt, rival_from, requeue);
         }

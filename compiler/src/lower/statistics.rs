@@ -11,7 +11,7 @@ use crate::ir::Body;
 use crate::model::{Expr, ObservationId};
 use horolog_vm::Span;
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::program::{Average, Field, Observation, Storage, gauge, integral, samples};
+use horolog_vm::program::{Average, Field, Observation, Recorded, Storage, gauge, integral, samples};
 use horolog_vm::service::{Event, Service};
 
 /// An observation with more instances than this keeps records only for those that have samples.
@@ -59,9 +59,10 @@ impl<'m> Lowering<'m> {
         (spot, sample)
     }
 
-    pub fn observe(&mut self, id: ObservationId, spot: &Spot, sample: Reg) {
+    pub fn observe(&mut self, id: ObservationId, spot: &Spot, sample: Reg, span: Span) {
+        let site = Recorded { event: Event::Observe, subject: id as u32, span };
+        self.tell_recorder(site, spot, Some(sample.into()), None);
         let Observation { storage: Some(storage), quantiles, .. } = self.program.observations[id] else { return };
-        self.tell_recorder(Event::Observe, id, spot, Some(sample.into()));
         let (record, begun) = (self.record(storage, spot, Service::SparseEntry), self.code.label());
         let first = self.cold(|this| {
             [samples::PIVOT, samples::MIN, samples::MAX]

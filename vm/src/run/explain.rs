@@ -61,14 +61,15 @@ impl Scene<'_> {
 
     /// The rule in which a rank's agent is suspended.
     pub fn rule_of(&self, rank: i64) -> Option<String> {
-        let (process, instance) = self.process(self.number(rank))?;
+        let (process, instance) = self.program.process_of(rank)?;
         let position = self.program.processes.iter().position(|other| std::ptr::eq(other, process))?;
         self.program.rules.get(&(position, self.machine.memory[address(process.point, instance)])).cloned()
     }
 
     pub fn zeno(&self, zeno: Zeno, ranks: &[i64], rules: &BTreeSet<String>) -> Ending {
         let numbers: BTreeSet<u32> = ranks.iter().map(|&rank| self.number(rank)).collect();
-        let mut involved: Vec<_> = numbers.into_iter().filter_map(|number| self.process(number)).collect();
+        let mut involved: Vec<_> =
+            numbers.into_iter().filter_map(|number| self.program.process_of(number.into())).collect();
         involved.retain(|(process, _)| process.kind != ProcessKind::Invariant);
         let mut diagnostic = Diagnostic::error(format!("a Zeno run: {}", zeno.description()))
             .help("make the loop wait or give it a delay; to see what it does, bound the run with `--steps`");
@@ -158,19 +159,11 @@ impl Scene<'_> {
     }
 
     fn running(&self) -> Option<(&Process, usize)> {
-        self.process(self.number(self.rank.filter(|&rank| rank >= 0)?))
+        self.program.process_of(self.rank.filter(|&rank| rank >= 0)?)
     }
 
     fn number(&self, rank: i64) -> u32 {
         (rank & ((1 << self.program.process_bits) - 1)) as u32
-    }
-
-    /// The family and the instance that have a number.
-    fn process(&self, number: u32) -> Option<(&Process, usize)> {
-        let processes = &self.program.processes;
-        let process = processes.get(processes.partition_point(|process| process.first + process.count <= number))?;
-        let position = number.checked_sub(process.first)?;
-        Some((process, if process.reversed { process.count - 1 - position } else { position } as usize))
     }
 
     fn decoder(&self) -> Decoder<'_> {

@@ -145,6 +145,7 @@ impl Driver<'_> {
         if let Err(cut) = self.call(self.run.program.initialise) {
             return Ok(self.report(cut.ending()?, None));
         }
+        self.run.machine.recording.begin(self.run.program, &self.run.machine.memory);
         let start = self.deadlines.warmup.unwrap_or(0);
         let mut ending = match self.advance() {
             Ok(end) => end.into(),
@@ -214,6 +215,7 @@ impl Driver<'_> {
         let (budget_at, idle_at) = (header::BUDGET as usize, header::IDLE as usize);
         self.run.machine.memory[budget_at] = budget as i64;
         self.run.machine.memory[idle_at] = 0;
+        self.run.machine.recording.steps_in_budget = self.steps + budget;
         let before = self.run.machine.now();
         let outcome = self.call(self.run.program.run);
         let left = self.run.machine.memory[budget_at];

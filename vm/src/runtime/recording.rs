@@ -1,19 +1,19 @@
-//! Turns what `Record` leaves in memory into what a recorder hears.
+//! Turns what `Record` leaves in memory into what recorders hear.
 
 use super::wide;
-use crate::header::{DETAILS, KEYS};
-use crate::hooks::{Instance, Record, Recorder};
-use crate::program::Storage;
+use crate::header::{BUDGET, CURRENT, DETAILS, IDLE, KEYS};
+use crate::hooks::{Initial, Instance, Record, Recorder};
+use crate::program::{Recorded, Storage};
 use crate::service::Event;
 use crate::types::Family;
 use crate::{Memory, Program};
 
-const EVENTS: [Event; 6] = [Event::Write, Event::Observe, Event::Arrive, Event::Depart, Event::Start, Event::Fire];
-
 pub struct Recording {
-    pub recorder: Option<Box<dyn Recorder>>,
-    variables: Vec<Shape>,
-    observations: Vec<Shape>,
+    pub recorders: Vec<Box<dyn Recorder>>,
+    /// The steps that the run will have taken if all the rest of its budget goes on steps.
+    pub steps_in_budget: u64,
+    sites: Vec<(Recorded, Shape)>,
+    begun: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -25,32 +25,43 @@ struct Shape {
 
 impl Recording {
     pub fn new(program: &Program) -> Self {
-        let shape = |family: &Family, storage: Option<Storage>, value_words: usize| {
-            let sparse = storage.map_or(family.size().is_none(), |storage| matches!(storage, Storage::Sparse(_)));
-            let key_words = sparse.then(|| family.indices.iter().map(|&ty| wide::width(ty, &program.scale)).sum());
-            Shape { key_words, value_words }
-        };
-        let variables = program
-            .variables
-            .iter()
-            .map(|variable| shape(&variable.family, Some(variable.storage), wide::width(variable.ty, &program.scale)));
-        let observations =
-            program.observations.iter().map(|observation| shape(&observation.family, observation.storage, 1));
-        Self { recorder: None, variables: variables.collect(), observations: observations.collect() }
+        let sites = program.recorded.iter().map(|&site| (site, shape(program, site))).collect();
+        Self { recorders: Vec::new(), steps_in_budget: 0, sites, begun: false }
     }
 
-    pub fn record(&mut self, memory: &Memory, time: i128, event: usize, subject: u32, index: u64) {
-        let Some(recorder) = &mut self.recorder else { return };
-        let event = EVENTS[event];
-        let shape = match event {
-            Event::Write => self.variables[subject as usize],
-            Event::Observe => self.observations[subject as usize],
-            Event::Arrive | Event::Depart => Shape { key_words: None, value_words: 1 },
-            Event::Start | Event::Fire => Shape { key_words: None, value_words: 0 },
-        };
+    pub fn begin(&mut self, program: &Program, memory: &Memory) {
+        self.begun = true;
+        self.recorders.iter_mut().for_each(|recorder| recorder.begin(Initial { program, memory }));
+    }
+
+    pub fn record(&mut self, memory: &Memory, time: i128, site: usize, index: u64, changed: bool) {
+        let (Recorded { event, subject, span }, shape) = self.sites[site];
         let keys = shape.key_words.map(|words| memory.slice(KEYS as usize, words));
         let instance = keys.map_or(Instance::Dense(index), Instance::Sparse);
         let value = memory.slice(DETAILS as usize, shape.value_words);
-        recorder.record(Record { time, event, subject, instance, value });
+        let rank = self.begun.then(|| memory[CURRENT as usize]);
+        let steps = self.steps_in_budget.saturating_add_signed(-memory[BUDGET as usize] - memory[IDLE as usize]);
+        let record = Record { time, steps, rank, span, event, subject, instance, value, changed };
+        self.recorders.iter_mut().for_each(|recorder| recorder.record(record));
+    }
+}
+
+fn shape(program: &Program, Recorded { event, subject, .. }: Recorded) -> Shape {
+    let width = |ty| wide::width(ty, &program.scale);
+    let key_words = |family: &Family, storage| match storage {
+        Some(Storage::Dense(_)) => None,
+        _ => Some(family.indices.iter().copied().map(width).sum()),
+    };
+    match event {
+        Event::Write => {
+            let variable = &program.variables[subject as usize];
+            Shape { key_words: key_words(&variable.family, Some(variable.storage)), value_words: width(variable.ty) }
+        }
+        Event::Observe => {
+            let observation = &program.observations[subject as usize];
+            Shape { key_words: key_words(&observation.family, observation.storage), value_words: 1 }
+        }
+        Event::Arrive | Event::Depart => Shape { key_words: None, value_words: 1 },
+        Event::Start | Event::Fire => Shape { key_words: None, value_words: 0 },
     }
 }

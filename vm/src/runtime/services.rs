@@ -265,9 +265,9 @@ impl Machine {
     }
 
     #[inline]
-    pub fn record(&mut self, event: i64, subject: i64, index: i64) -> i64 {
+    pub fn record(&mut self, site: i64, index: i64, changed: i64) -> i64 {
         let time = self.now();
-        self.recording.record(&self.memory, time, event as usize, subject as u32, index as u64);
+        self.recording.record(&self.memory, time, site as usize, index as u64, changed != 0);
         0
     }
 }

@@ -3,10 +3,10 @@
 use crate::support::*;
 use horolog_vm::header::{DETAILS, KEYS};
 use horolog_vm::hooks::{Chooser, Instance, Record, Recorder};
-use horolog_vm::program::{Observation, Storage, Variable};
+use horolog_vm::program::{Observation, Recorded, Storage, Variable};
 use horolog_vm::service::Event;
 use horolog_vm::types::Family;
-use horolog_vm::{Machine, Type};
+use horolog_vm::{Machine, Span, Type};
 use std::sync::mpsc::{Sender, channel};
 
 struct Obedient;
@@ -76,8 +76,11 @@ fn a_recorder_hears_the_instance_and_the_value() {
         reported: true,
     });
     program.observations.push(Observation { family: family(&[Type::Nat]), storage: None, quantiles: false });
+    let events = [Event::Write, Event::Observe, Event::Arrive, Event::Depart, Event::Start, Event::Fire];
+    let span = Span { file: 1, start: 2, end: 3 };
+    program.recorded = events.map(|event| Recorded { event, subject: 0, span }).into();
     let (mut machine, (sender, heard)) = (machine(&program), channel());
-    machine.set_recorder(Box::new(Printer(sender)));
+    machine.add_recorder(Box::new(Printer(sender)));
     machine.set_now(1 << 70);
     put(&mut machine, KEYS, &[1, 2, 3]);
     put(&mut machine, DETAILS, &[8, 9]);
@@ -89,8 +92,9 @@ fn a_recorder_hears_the_instance_and_the_value() {
         (Event::Start, Instance::Dense(6), &[]),
         (Event::Fire, Instance::Dense(6), &[]),
     ] {
-        machine.record(event as i64, 0, 6);
-        let expected = Record { time: 1 << 70, event, subject: 0, instance, value };
+        machine.record(event as i64, 6, 1);
+        let expected =
+            Record { time: 1 << 70, steps: 0, rank: None, span, event, subject: 0, instance, value, changed: true };
         assert_eq!(heard.try_recv(), Ok(format!("{expected:?}")));
     }
 }

@@ -59,7 +59,7 @@ impl<'m> Lowering<'m> {
         let takes_first =
             extreme.is_none() && matches!(self.ndr.choose, Policy::First | Policy::Min) && self.scope.cost.is_none();
         let position = self.code.variable_from(0);
-        if takes_first && !self.options.hooks {
+        if takes_first && !self.options.choosing {
             return self.find_candidate(binder, position);
         }
 

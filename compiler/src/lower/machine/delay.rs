@@ -91,7 +91,7 @@ impl<'m> Lowering<'m> {
             Policy::Random => (self.random_delay(interval, span), zero),
         };
         let (length, endless) =
-            if self.options.hooks { self.offer_delay(interval, length, endless) } else { (length, endless) };
+            if self.options.choosing { self.offer_delay(interval, length, endless) } else { (length, endless) };
         let nothing = self.code.number(0, length.is_wide());
         Duration { length: self.code.select_words(endless, nothing, length), takes_time, endless }
     }

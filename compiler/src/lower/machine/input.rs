@@ -25,9 +25,9 @@ impl<'m> Lowering<'m> {
     }
 
     fn change_input(&mut self, location: &Location, value: &'m Expr) {
-        let value = self.value_to_store(value);
+        let (span, value) = (value.span, self.value_to_store(value));
         self.learn_value(location.variable, value);
-        self.write(location, value.words);
+        self.write(location, value.words, span);
         self.spend_idly();
     }
 

@@ -101,8 +101,8 @@ impl Lowering<'_> {
 
     fn perform(&mut self, effect: &Effect, span: Span) {
         match (effect, self.scope.action_end) {
-            (Effect::Write(location, value), _) => self.write(location, *value),
-            (Effect::Observe(id, spot, sample), _) => self.observe(*id, spot, *sample),
+            (Effect::Write(location, value), _) => self.write(location, *value, span),
+            (Effect::Observe(id, spot, sample), _) => self.observe(*id, spot, *sample, span),
             (Effect::Halt, None) => self.stop(span, Reason::Halt, &[]),
             (Effect::Halt, Some(end)) => {
                 let only = self.code.constant(0);
@@ -168,14 +168,14 @@ impl Lowering<'_> {
     pub fn commit(&mut self, Branch { pending, keeping, .. }: &Branch, updates: Reg, span: Span) {
         let halts = pending.iter().any(|pending| matches!(pending.effect, Effect::Halt));
         let halting = if halts { self.code.variable_from(0) } else { self.code.constant(0) };
-        let carry_out = |this: &mut Self, effect: &Effect| match effect {
+        let carry_out = |this: &mut Self, effect: &Effect, write: u32| match effect {
             Effect::Halt => this.code.assign(halting, 1),
-            _ => this.perform(effect, span),
+            _ => this.perform(effect, this.program.writes[write as usize].span),
         };
         match keeping {
-            Keeping::Registers => {
-                pending.iter().for_each(|pending| self.when(pending.reached, |this| carry_out(this, &pending.effect)))
-            }
+            Keeping::Registers => pending
+                .iter()
+                .for_each(|pending| self.when(pending.reached, |this| carry_out(this, &pending.effect, pending.write))),
             _ if pending.is_empty() => {}
             _ => self.each_listed(pending, updates, *keeping, carry_out),
         }
@@ -183,7 +183,13 @@ impl Lowering<'_> {
         self.when(halting, |this| this.perform(&Effect::Halt, span));
     }
 
-    fn each_listed(&mut self, pending: &[Pending], updates: Reg, keeping: Keeping, body: impl Fn(&mut Self, &Effect)) {
+    fn each_listed(
+        &mut self,
+        pending: &[Pending],
+        updates: Reg,
+        keeping: Keeping,
+        body: impl Fn(&mut Self, &Effect, u32),
+    ) {
         let (record, [top, next, done]) = (self.code.variable_from(updates), [(); 3].map(|()| self.code.label()));
         let word = |offset| Address::new(record, offset);
         self.code.place(top);
@@ -192,7 +198,7 @@ impl Lowering<'_> {
         let position = self.code.sub(write, i64::from(pending[0].write));
         let cases: Vec<_> = pending.iter().map(|_| self.code.label()).collect();
         self.code.switch(position, cases.clone());
-        for (Pending { effect, .. }, case) in pending.iter().zip(cases) {
+        for (Pending { effect, write, .. }, case) in pending.iter().zip(cases) {
             self.code.place(case);
             let loaded = effect.parts().map_or(Effect::Halt, |(spot, value)| {
                 let keys = spot
@@ -202,7 +208,7 @@ impl Lowering<'_> {
                 let spot = Spot { instance: spot.instance.map(|_| self.code.load(word(update::INDEX))), args: keys };
                 effect.with_parts(spot, self.code.load_words(word(update::VALUE), value.is_wide()))
             });
-            body(self, &loaded);
+            body(self, &loaded, *write);
             self.code.jump(next);
         }
         self.code.place(next);

@@ -287,7 +287,7 @@ impl<'m> Lowering<'m> {
                     self.each_distinct(slot, |this, index| {
                         this.new_location(at, name, index)
                             .into_iter()
-                            .for_each(|location| this.write(&location, value.words));
+                            .for_each(|location| this.write(&location, value.words, transition.head.span));
                     });
                 }
                 attributes.push((name.as_str(), value));

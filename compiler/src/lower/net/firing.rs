@@ -11,6 +11,7 @@ use crate::lower::watch::{Change, Spot};
 use crate::model::{Delay, Servers};
 use crate::walk;
 use horolog_vm::op::{Label, Reg};
+use horolog_vm::program::Recorded;
 use horolog_vm::program::gauge;
 use horolog_vm::service::Event;
 
@@ -189,7 +190,10 @@ impl<'m> Lowering<'m> {
 
     pub(super) fn tell_of_firing(&mut self, event: Event) {
         let spot = Spot { instance: Some(self.own_instance()), args: None };
-        self.tell_recorder(event, self.first_process(self.firing().actor), &spot, None);
+        let actor = self.firing().actor;
+        let site =
+            Recorded { event, subject: self.first_process(actor) as u32, span: self.transition(actor).head.span };
+        self.tell_recorder(site, &spot, None, None);
     }
 
     /// Notes at `start` that an active phase begins.

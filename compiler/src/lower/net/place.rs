@@ -13,7 +13,7 @@ use crate::lower::watch::{Change, Channel, Spot};
 use crate::model::{Actor, Expr, PlaceId, PlaceRef, Query};
 use horolog_vm::Type;
 use horolog_vm::op::{Condition, Label, Reg};
-use horolog_vm::program::{self, FaultKind, gauge};
+use horolog_vm::program::{self, FaultKind, Recorded, gauge};
 use horolog_vm::service::{Event, HEAP_WORDS};
 
 /// An instance of a place, and how many tokens are to come or go there.
@@ -125,7 +125,8 @@ impl<'m> Lowering<'m> {
                 self.fail_if(total, Condition::Lt, 0, fault);
             }
         }
-        self.tell_recorder(event, port.place, &port.spot(), Some(port.weight.into()));
+        let site = Recorded { event, subject: port.place as u32, span: self.model.places[port.place].head.span };
+        self.tell_recorder(site, &port.spot(), Some(port.weight.into()), None);
     }
 
     pub(super) fn signal(&mut self, port: &Port, change: Change) {

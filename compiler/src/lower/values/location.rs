@@ -8,7 +8,7 @@ use crate::lower::layout::{Key, Region, instances};
 use crate::lower::watch::{Channel, Spot};
 use crate::model::{Expr, ExprKind, TableId, Value, VarId};
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::program::{Field, SparseTable, Storage, Variable};
+use horolog_vm::program::{Field, Recorded, SparseTable, Storage, Variable};
 use horolog_vm::service::{Event, Service};
 use horolog_vm::types::Family;
 use horolog_vm::{Diagnostic, Span, header, wide};
@@ -222,14 +222,23 @@ impl<'m> Lowering<'m> {
     }
 
     /// Writes a stored form now, and wakes what waits on the location if that changes it.
-    pub fn write(&mut self, location: &Location, value: Words) {
+    pub fn write(&mut self, location: &Location, value: Words, span: Span) {
         let Location { variable, spot } = location;
         let Variable { ty, storage, flagged, .. } = self.program.variables[*variable];
         let channel = Channel::Var(*variable);
         self.announce(channel, spot);
         let initial = flagged.then(|| self.initial_value(location).words);
         let record = self.record(storage, spot, Service::SparseEntry);
+        let recorded = self.options.recording && *variable < self.model.vars.len();
         let old = (self.is_watched(channel) && !flagged).then(|| self.code.load_words(record, value.is_wide()));
+        let changed = recorded.then(|| {
+            let mut held = self.code.load_words(record, value.is_wide());
+            if let Some(initial) = initial {
+                let written = self.code.load(record.plus(self.width(ty)));
+                held = self.code.select_words(written, held, initial);
+            }
+            self.code.compare_words(held, Condition::Ne, value)
+        });
         match initial {
             Some(initial) => {
                 let (differs, blank) =
@@ -240,8 +249,9 @@ impl<'m> Lowering<'m> {
             }
             None => self.code.store_words(record, value),
         }
-        if *variable < self.model.vars.len() {
-            self.tell_recorder(Event::Write, *variable, spot, Some(value));
+        if recorded {
+            let site = Recorded { event: Event::Write, subject: *variable as u32, span };
+            self.tell_recorder(site, spot, Some(value), changed);
         }
         let unchanged = self.code.label();
         old.into_iter().for_each(|old| self.code.branch_words(old, Condition::Eq, value, unchanged));
@@ -249,12 +259,15 @@ impl<'m> Lowering<'m> {
         self.code.place(unchanged);
     }
 
-    pub fn tell_recorder(&mut self, event: Event, subject: usize, spot: &Spot, value: Option<Words>) {
-        if self.options.hooks {
+    /// `changed` is for a write, which may change nothing.
+    pub fn tell_recorder(&mut self, site: Recorded, spot: &Spot, value: Option<Words>, changed: Option<Reg>) {
+        if self.options.recording {
             let (instance, details) = (self.present(spot), self.code.fixed(header::DETAILS));
             value.into_iter().for_each(|value| self.code.store_words(details, value));
-            let args = [self.code.constant(event as i64), self.code.constant(subject as i64), instance];
-            self.code.service(Service::Record, &args);
+            let changed = changed.unwrap_or_else(|| self.code.constant(1));
+            let position = self.code.constant(self.program.recorded.len() as i64);
+            self.program.recorded.push(site);
+            self.code.service(Service::Record, &[position, instance, changed]);
         }
     }
 }

@@ -198,11 +198,11 @@ impl<'m> Lowering<'m> {
 
     /// Lets the chooser replace the position that the policy proposes among `count`.
     pub fn offer(&mut self, count: Reg, proposed: Reg) -> Reg {
-        if self.options.hooks { self.code.service(Service::ChooseCandidate, &[count, proposed]) } else { proposed }
+        if self.options.choosing { self.code.service(Service::ChooseCandidate, &[count, proposed]) } else { proposed }
     }
 
     fn offer_coin(&mut self, success: Reg, chance: Reg) -> Reg {
-        if !self.options.hooks {
+        if !self.options.choosing {
             return success;
         }
         let (outcome, certain) = (self.code.variable_from(success), self.code.label());
