@@ -45,7 +45,7 @@ impl Model {
         let sources = Arc::new(sources);
         let messages = Message::all(diagnostics, &sources);
         let Some(checked) = model else { return Err(Error::Model(messages)) };
-        let properties = checked.properties.iter().map(|(name, _)| name.clone()).collect();
+        let properties = checked.properties.iter().map(|property| property.family.name()).collect();
         Ok(Self {
             checked,
             text: Arc::new(Text { sources, properties }),
@@ -115,9 +115,10 @@ impl Model {
             let progress = &mut |progress: Progress<'_>| {
                 hooks.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(progress))
             };
+            let review = &mut |_: horolog_vm::run::Survey<'_>| ControlFlow::Continue(());
             let model = self.text.clone();
             let outcome = compiled.with_engine(options.engine, overran, |engine| {
-                Run { program, model, machine, engine, limits: &limits, may_refine, progress }.complete()
+                Run { program, model, machine, engine, limits: &limits, may_refine, progress, review }.complete()
             })?;
             match outcome {
                 Ok(report) => return Ok(report),

@@ -10,6 +10,7 @@ pub use lower::{Options, lower};
 mod check;
 mod graph;
 pub mod lint;
+mod logic;
 mod source;
 mod spelling;
 mod syntax;

@@ -3,7 +3,7 @@
 use crate::model::*;
 
 /// A node and all that is beneath it, in the order written.
-fn preorder<'m, T: 'm>(root: &'m T, children: fn(&'m T) -> Vec<&'m T>) -> impl Iterator<Item = &'m T> {
+pub fn preorder<'m, T: 'm>(root: &'m T, children: fn(&'m T) -> Vec<&'m T>) -> impl Iterator<Item = &'m T> {
     let mut pending = vec![root];
     std::iter::from_fn(move || {
         let node = pending.pop()?;
@@ -28,7 +28,7 @@ pub fn operands(expr: &Expr) -> Vec<&Expr> {
         Const(_) | Local(_) | Now | Interrupted | Remaining => Vec::new(),
         Var(_, args) | Table(_, args) | Call(_, args) | Builtin(_, args) | Sample(_, args) => args.iter().collect(),
         Convert(a) | Not(a) | Negate(a) => vec![a],
-        Logic(_, a, b) | Compare(_, a, b) | Arithmetic(_, a, b) | Let(_, a, b) => vec![a, b],
+        At(a, b) | Logic(_, a, b) | Compare(_, a, b) | Arithmetic(_, a, b) | Let(_, a, b) => vec![a, b],
         If(a, b, c) => vec![a, b, c],
         Pick(choices) => choices.iter().flat_map(|(weight, value)| [weight, value]).collect(),
         Fold(_, binder, body) => of_binder(binder).chain([&**body]).collect(),

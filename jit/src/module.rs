@@ -27,7 +27,7 @@ const CALL_BYTES: usize = 64;
 pub struct Code {
     /// Only `None` while it is dropped.
     module: Option<JITModule>,
-    entries: [(u32, FuncId); 3],
+    entries: [(u32, FuncId); 4],
     stack_bytes: usize,
 }
 

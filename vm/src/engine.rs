@@ -18,6 +18,6 @@ pub enum Exit {
 
 /// Runs the bytecode of one program. All of a run's state is in the machine, so engines can take turns.
 pub trait Engine {
-    /// Runs `initialise`, `run` or `settle` of the [`crate::Program`], on a machine that was made for it.
+    /// Runs one of the [`crate::Program::entries`], on a machine that was made for it.
     fn call(&mut self, function: u32, machine: &mut Machine) -> Exit;
 }

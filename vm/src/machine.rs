@@ -1,5 +1,6 @@
 //! The state of one run, apart from registers, and what the driver of a run asks of it.
 
+use crate::history::History;
 use crate::hooks::{Chooser, Recorder};
 use crate::runtime::lines::Lines;
 use crate::runtime::random::{Samplers, mix};
@@ -14,6 +15,7 @@ use crate::{Memory, Program, header};
 /// It has a method for each [`crate::service::Service`].
 pub struct Machine {
     pub memory: Memory,
+    pub history: History,
     pub(crate) scheduler: Scheduler,
     pub(crate) samplers: Samplers,
     pub(crate) watchers: Watchers,
@@ -38,6 +40,7 @@ impl Machine {
         Self {
             scheduler: Scheduler::new(program, &mut memory),
             memory,
+            history: History::new(program),
             samplers: Samplers::new(),
             watchers: Watchers::default(),
             lines: Lines::default(),

@@ -3,6 +3,7 @@
 //! Memory is flat, and zero at first. The [`crate::header`] comes first, then constants, scratch words, statistics
 //! and state, and then the heap, which grows.
 
+use crate::formula::Property;
 use crate::op::{Op, Reg};
 use crate::scale::{Remedy, Scale};
 use crate::service::Event;
@@ -14,12 +15,14 @@ use std::ops::Range;
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub functions: Vec<Function>,
-    /// Gives the state its initial value, and wakes the processes. Like the next two, it has no parameters.
+    /// Gives the state its initial value, and wakes the processes. Like the next three, it has no parameters.
     pub initialise: u32,
     /// The stepping loop: runs what `Next` gives, until that is `NO_STEP`. No register lives from one call to the next.
     pub run: u32,
     /// Brings every [`Average`] up to `NOW`, and counts its value at `NOW` among its extremes.
     pub settle: u32,
+    /// Brings every [`Probe`] up to the wide time in `DETAILS`, which it leaves out.
+    pub survey: u32,
     /// The greatest depth of calls that recursion may reach, or 0 if no function recurses.
     pub recursion: u32,
 
@@ -53,12 +56,14 @@ pub struct Program {
     pub places: Vec<Place>,
     pub transitions: Vec<Transition>,
     pub invariants: Vec<Family>,
+    pub probes: Vec<Probe>,
+    pub properties: Vec<Property>,
 }
 
 impl Program {
     /// The functions that an engine is asked to run. No bytecode calls them.
-    pub fn entries(&self) -> [u32; 3] {
-        [self.initialise, self.run, self.settle]
+    pub fn entries(&self) -> [u32; 4] {
+        [self.initialise, self.run, self.settle, self.survey]
     }
 
     /// The family and the instance of the process that has a rank, or a number.
@@ -238,6 +243,23 @@ pub struct Variable {
     /// a value, and 0 if the location has its initial one.
     pub flagged: bool,
     pub reported: bool,
+}
+
+/// An expression whose changes go to the [`crate::history`].
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub indices: Vec<Type>,
+    pub ty: Type,
+    /// The signal of its first instance, or `None` if it follows the locations of a sparse variable.
+    pub first: Option<u32>,
+    /// The signal after its last, or after those of the probes before it.
+    pub end: u32,
+}
+
+impl Probe {
+    pub fn signals(&self) -> Range<usize> {
+        self.first.unwrap_or(self.end) as usize..self.end as usize
+    }
 }
 
 /// Each record is the words of [`samples`].

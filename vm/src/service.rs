@@ -85,6 +85,14 @@ macro_rules! for_each_service {
             /// Adds a sample to the quantile sketch whose handle is at the address `handle`, where 0 is none yet.
             Sketch sketch(handle, sample) Memory
 
+            /// Tells the history that a signal has had a value of one word since a time.
+            Note note(signal, low, high, value) Memory
+            /// The same for any value, of the `Noted` form given by its number. `DETAILS` holds three wide numbers:
+            /// the value, and the slope and divisor of its `Line`.
+            NoteLine note_line(signal, low, high, form) Memory
+            /// Tells the history that the location with so many `KEYS` now has the wide value in `DETAILS`.
+            NoteKeyed note_keyed(probe, key_words) Memory
+
             /// Hashes a word into a stream's seed.
             Mix mix(seed, word) Pure
             /// In [0, 1).
@@ -166,6 +174,14 @@ pub mod update {
     pub const VALUE: u32 = 3;
     /// As many words as the target has keys.
     pub const KEYS: u32 = 5;
+}
+
+/// The forms of a value for `NoteLine`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Noted {
+    /// The integers hold it in the way of its type.
+    Held,
+    Float,
 }
 
 /// What `Record` reports.

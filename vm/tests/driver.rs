@@ -86,6 +86,7 @@ fn program(remedy: Option<Remedy>) -> Program {
         initialise: 0,
         run: 1,
         settle: 2,
+        survey: 2,
         state: X as u32..X as u32 + 2,
         scale: Scale { epsilon_bits: UNIT.ilog2(), ..Scale::default() },
         process_bits: 1,
@@ -107,6 +108,7 @@ fn attempt(program: Program, limits: Limits, turn: impl FnMut(&mut i64) -> Then)
         limits: &limits,
         may_refine: true,
         progress,
+        review: &mut |_| ControlFlow::Continue(()),
     }
     .complete()
 }

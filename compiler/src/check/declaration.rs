@@ -132,7 +132,10 @@ impl<'a> Checker<'a> {
                 let average = Average { head, value: self.sample_value(value)?, reported: true };
                 self.model.averages.push(average);
             }
-            Declared::Property(formula) => self.property(item, formula)?,
+            Declared::Property(formula) => {
+                let head = self.bounded_head(item, indices)?;
+                self.property(head, formula)?;
+            }
             Declared::Trace(trace) => self.trace(trace)?,
             Declared::Experiment(plans) => self.experiment(plans)?,
             _ => {}

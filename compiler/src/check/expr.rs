@@ -124,10 +124,7 @@ impl<'a> Checker<'a> {
     /// Reads something that changes as the model runs.
     pub(super) fn changing(&mut self, kind: ExprKind, ty: Type, span: Span) -> Res<Expr> {
         match self.frame.setting {
-            Setting::Property => {
-                let error = error(span, "this changes, so a property must say when it is read");
-                self.fail(error.help("write `e@t` for the value of `e` at time `t`"))
-            }
+            Setting::Property => self.fail(crate::logic::needs_instant(span)),
             Setting::PlaceArgument => self.fail(error(span, "the place that a segment is given cannot change")),
             Setting::Ordinary | Setting::Timed => Ok(Expr { kind, ty, span }),
         }
@@ -204,6 +201,7 @@ impl<'a> Checker<'a> {
             let names = this.each(written.names, |this, (name, domain)| {
                 let (domain, ty) = this.domain(domain).inspect_err(|_| this.frame.bind(name.text, Binding::Failed))?;
                 let local = this.new_local();
+                this.stated.names.insert(local, (name.text.to_owned(), ty));
                 this.frame.bind_index(Some(*name), (local, ty));
                 Ok((local, domain))
             });
@@ -229,7 +227,7 @@ impl<'a> Checker<'a> {
                 return self.unify(members, Want::Any).map(|(members, ty)| (Domain::Set(members), ty));
             }
         };
-        if ty.size().is_none() && self.frame.setting != Setting::Property {
+        if ty.size().is_none() && !matches!(self.frame.setting, Setting::Property | Setting::Timed) {
             let error = error(written.span(), format!("{} is not finite", self.type_name(ty)));
             return self.fail(error.help("a domain is a finite sort, a range `lo..hi` or a set `{a, b}`"));
         }

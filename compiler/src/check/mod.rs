@@ -31,7 +31,7 @@ mod value;
 
 use crate::model::{DefId, Model, Value};
 use crate::syntax::{Syntax, tree};
-use crate::{Sources, lint};
+use crate::{Sources, lint, logic};
 use horolog_vm::Diagnostic;
 use problems::{Problems, Reported, Res};
 use scope::{Item, ItemId, Scope, ScopeId};
@@ -83,6 +83,7 @@ struct Checker<'a> {
     observations: observation::Declared<'a>,
     /// For each bound name, whether it is the index of an instance.
     instance_indices: Vec<bool>,
+    stated: logic::Stated,
     frame: frame::Frame<'a>,
     /// How many declarations are waiting for the one at hand.
     waiting: usize,
@@ -110,6 +111,8 @@ impl<'a> Checker<'a> {
         self.order_dependencies();
         self.problems.none()?;
         self.problems.extend(lint::run(&self.model, &self.bare_defs));
+        self.problems.none()?;
+        self.problems.extend(logic::add_properties(&mut self.model, &self.stated));
         self.problems.none()?;
         Ok(std::mem::take(&mut self.model))
     }

@@ -1,18 +1,17 @@
-//! Checks the names and types in properties, traces and experiments. Of these the model keeps only properties' names.
+//! Checks the names and types in properties, traces and experiments.
 
 use super::Checker;
 use super::expr::Want;
 use super::frame::Setting;
 use super::problems::{Res, error};
-use super::scope::ItemId;
-use crate::model::Expr;
+use crate::model::{Expr, ExprKind, Head};
 use crate::syntax::tree::{self, Domain, Plan};
 use horolog_vm::{Span, Type};
 
 impl<'a> Checker<'a> {
-    pub(super) fn property(&mut self, item: ItemId, formula: &'a tree::Expr<'a>) -> Res<()> {
-        self.in_setting(Setting::Property, |this| this.condition(formula))?;
-        self.model.properties.push((self.full_name(item), self.name_of(item).span));
+    pub(super) fn property(&mut self, head: Head, formula: &'a tree::Expr<'a>) -> Res<()> {
+        let formula = self.in_setting(Setting::Property, |this| this.condition(formula))?;
+        self.stated.properties.push((head, formula));
         Ok(())
     }
 
@@ -28,7 +27,8 @@ impl<'a> Checker<'a> {
             return self.fail(error(span, "`@` can stand only in a property"));
         }
         let (value, time) = (self.in_setting(Setting::Timed, |this| this.expr(value, want)), self.number(time));
-        time.and(value)
+        let (value, time) = (value?, time?);
+        Ok(Expr { ty: value.ty, kind: ExprKind::At(Box::new(value), Box::new(time)), span })
     }
 
     pub(super) fn trace(&mut self, trace: &tree::Trace<'a>) -> Res<()> {

@@ -22,8 +22,5 @@ pub(crate) fn run(model: &Model, bare_defs: &[(DefId, Span)]) -> Vec<Diagnostic>
     found.extend(starved::transitions(model));
     found.extend(oversize::weights(model));
     found.extend(timeless::warning(model, &usage));
-    found.extend(model.properties.iter().map(|(name, span)| {
-        Diagnostic::warning(format!("the property `{name}` is parsed, but not checked by this version")).at(*span)
-    }));
     found
 }

@@ -2,7 +2,7 @@
 
 use super::Lowering;
 use super::code::{Operand, Words};
-use super::watch::Reader;
+use super::watch::{Lagging, Reader};
 use horolog_vm::op::{Condition, Label, Op, Reg};
 use horolog_vm::program::{FaultKind, Piece, Reason, Site};
 use horolog_vm::scale::Remedy;
@@ -101,7 +101,7 @@ impl Lowering<'_> {
 
     /// An average is worked out in arrears, by whoever next changes what it reads, who is not to blame.
     fn naming_average(&self, fault: Fault) -> Fault {
-        let Some(Reader::Average(id)) = self.scope.reader else { return fault };
+        let Some(Reader::Lagging(Lagging::Average(id))) = self.scope.reader else { return fault };
         let fault = fault.text(format!(", in the average `{}`", self.model.averages[id].head.family.name()));
         match self.scope.solving.filter(|_| fault.remedy.is_none()) {
             Some(solving) => fault.text(" since time ").value(self.model.clock(), solving.tried),

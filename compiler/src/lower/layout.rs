@@ -27,6 +27,7 @@ pub enum Key {
     Line(Channel),
     Observation(ObservationId),
     Average(usize),
+    Probe(usize),
     Table(TableId),
     /// The blank record of the sparse table whose root is at this key.
     Blank(Box<Key>),

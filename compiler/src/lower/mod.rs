@@ -10,6 +10,7 @@ mod faults;
 mod layout;
 mod machine;
 mod net;
+mod probe;
 mod process;
 mod scheduling;
 mod scope;
@@ -140,17 +141,19 @@ impl<'m> Lowering<'m> {
         self.declare_tables();
         self.declare_variables();
         self.declare_statistics();
+        self.declare_probes();
         self.program.initialise = self.routine(Routine::Initialise);
         self.program.run = self.routine(Routine::Run);
         self.program.settle = self.routine(Routine::Settle);
+        self.program.survey = self.routine(Routine::Survey);
         while let Some((routine, function)) = self.wanted.pop() {
             self.bodies[function as usize] = self.lower_routine(routine);
         }
     }
 
     fn into_program(self) -> Result<Program, Vec<Diagnostic>> {
-        let Self { mut program, layout, bodies, options, .. } = self;
-        let mut entries = [program.initialise, program.run, program.settle];
+        let Self { model, mut program, layout, bodies, options, .. } = self;
+        let mut entries = program.entries();
         let mut end = layout.state.end;
         let mut allocate = |words: u64| {
             let start = end.min(MOST_WORDS) as u32;
@@ -162,7 +165,8 @@ impl<'m> Lowering<'m> {
             let error = Diagnostic::error("the model's state would take more than the limit of 16 GiB");
             return Err(vec![error.help("use smaller sorts, or `report` only the statistics that you need")]);
         }
-        [program.initialise, program.run, program.settle] = entries;
+        [program.initialise, program.run, program.settle, program.survey] = entries;
+        program.properties.clone_from(&model.properties);
         program.state = layout.state.start as u32..end as u32;
         Ok(program)
     }

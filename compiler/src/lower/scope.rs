@@ -33,6 +33,9 @@ pub enum Routine {
     Settle,
     /// Brings an instance of this average up to `NOW`.
     Integrate(usize),
+    Survey,
+    /// Brings an instance of this probe up to a time.
+    Follow(usize),
     Def(Callee),
 }
 
@@ -111,6 +114,8 @@ impl<'m> Lowering<'m> {
             Routine::EagerStart(process) => self.eager_start(process),
             Routine::Settle => self.settle(),
             Routine::Integrate(average) => self.integrate(average),
+            Routine::Survey => self.survey(),
+            Routine::Follow(probe) => self.follow(probe),
             Routine::Def(callee) => self.def_function(callee),
         }
     }

@@ -18,7 +18,8 @@ const MOST_FAMILIES: usize = 128;
 
 impl Lowering<'_> {
     pub fn initialise(&mut self) -> Body {
-        let families = self.model.vars.len() + self.model.places.len() + self.plan.processes.len();
+        let families =
+            self.model.vars.len() + self.model.places.len() + self.program.probes.len() + self.plan.processes.len();
         self.function("initialise".into(), 0, |this| {
             for from in (0..families).step_by(MOST_FAMILIES) {
                 this.call_routine(Routine::SetUp(from, families.min(from + MOST_FAMILIES)), &[]);
@@ -26,17 +27,19 @@ impl Lowering<'_> {
         })
     }
 
-    /// Sets up part of the list of all variables, then all places, then all processes.
+    /// Sets up part of the list of all variables, then all places, then all probes, then all processes.
     pub fn set_up(&mut self, families: Range<usize>) -> Body {
-        let (vars, places) = (self.model.vars.len(), self.model.places.len());
+        let (vars, places, probes) = (self.model.vars.len(), self.model.places.len(), self.program.probes.len());
         self.function(format!("initialise {families:?}"), 0, |this| {
             for at in families {
                 if at < vars {
                     this.set_up_variable(this.model.initialisation_order[at]);
                 } else if at < vars + places {
                     this.set_up_place(at - vars);
+                } else if at < vars + places + probes {
+                    this.set_up_probe(at - vars - places);
                 } else {
-                    this.set_up_process(at - vars - places);
+                    this.set_up_process(at - vars - places - probes);
                 }
             }
         })

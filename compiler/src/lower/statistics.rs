@@ -6,7 +6,7 @@ use super::faults::Escape;
 use super::layout::{Key, Region, instances};
 use super::scope::Routine;
 use super::values::Val;
-use super::watch::{Reader, Spot};
+use super::watch::{Lagging, Reader, Spot};
 use crate::ir::Body;
 use crate::model::{Expr, ObservationId};
 use horolog_vm::Span;
@@ -110,7 +110,7 @@ impl<'m> Lowering<'m> {
             this.code.store_words(record.plus(integral::SINCE), now);
             this.code.place(piece);
             this.code.branch_words(now, Condition::Le, from, done);
-            this.scope.reader = Some(Reader::Average(id));
+            this.scope.reader = Some(Reader::Lagging(Lagging::Average(id)));
             let (solving, value) = this.solve_at(from, None, |this| this.operand(expr));
             let to = this.code.min_words(solving.next, now);
             let length = this.code.operate_words(Checked::Sub, to, from, None);

@@ -113,12 +113,14 @@ impl Lowering<'_> {
 
     pub fn not_linear(&mut self, span: Span) {
         self.cannot_solve(
-            Diagnostic::error("`CT` must appear linearly in a guard that is waited on, an invariant or an average")
-                .label(span, "this is not linear in `CT`")
-                .help(
-                    "`CT` may be added to, multiplied by or divided by what does not mention it, and compared; \
+            Diagnostic::error(
+                "`CT` must appear linearly in a guard that is waited on, a requirement, an average or a trace",
+            )
+            .label(span, "this is not linear in `CT`")
+            .help(
+                "`CT` may be added to, multiplied by or divided by what does not mention it, and compared; \
                      for something periodic, use an input such as `cycle (true for 8; false for 16)`",
-                ),
+            ),
         );
     }
 

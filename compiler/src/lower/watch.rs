@@ -3,10 +3,10 @@
 //! Where the reader follows from the location, as when agent `i` reads `f(i + 1)`, the write works out who that is.
 //! Other readers subscribe to each location as they read it, or join a line if they all want the same token or room.
 
+use super::Lowering;
 use super::facts::Mark;
 use super::layout::{ProcessPart, instances};
 use super::scope::Routine;
-use super::{Code, Lowering};
 use crate::model::{PlaceId, Policy, VarId};
 use horolog_vm::Type;
 use horolog_vm::op::{Condition, Reg};
@@ -36,17 +36,29 @@ pub enum Change {
 #[derive(Clone, Copy)]
 pub enum Reader {
     /// Waits at this point, if what it reads does not let it go on.
-    Process { process: usize, point: i64 },
+    Process {
+        process: usize,
+        point: i64,
+    },
     /// A function that such a process has called, with its rank and the address of its subscriptions.
-    Callee { rank: Reg, subscriptions: Reg },
-    /// Must be brought up to date before the change.
+    Callee {
+        rank: Reg,
+        subscriptions: Reg,
+    },
+    Lagging(Lagging),
+}
+
+/// What is worked out in arrears, and so must be brought up to date before a change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Lagging {
     Average(usize),
+    Probe(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Party {
     Process(usize),
-    Average(usize),
+    Lagging(Lagging),
 }
 
 /// How an index of the location follows from the reader's own.
@@ -93,7 +105,7 @@ impl<'m> Lowering<'m> {
         let count = spot.args.as_ref().map_or(self.channel_indices(channel).len(), Vec::len);
         let patterns: Vec<_> = (0..count).map(|at| self.pattern(spot.args.as_ref().map(|args| args[at]))).collect();
         let (party, point) = match reader {
-            Reader::Average(average) => (Party::Average(average), 0),
+            Reader::Lagging(lagging) => (Party::Lagging(lagging), 0),
             Reader::Process { process, point } if self.is_direct(channel, &patterns) => {
                 (Party::Process(process), point)
             }
@@ -108,7 +120,8 @@ impl<'m> Lowering<'m> {
         };
         let direct = &mut self.learnt.readers.entry(channel).or_default().direct;
         direct.entry((party, patterns)).or_default().insert(point);
-        if direct.len() > MOST_DIRECT_READERS {
+        if direct.keys().filter(|key| !matches!(key.0, Party::Lagging(Lagging::Probe(_)))).count() > MOST_DIRECT_READERS
+        {
             self.mark(Mark::Crowded(channel));
         }
     }
@@ -141,15 +154,25 @@ impl<'m> Lowering<'m> {
         self.known.readers.get(&channel).is_some_and(wakes)
     }
 
-    /// Goes before a change: averages take in the value that is ending.
+    /// Goes before a change: averages and probes take in the value that is ending.
     pub fn announce(&mut self, channel: Channel, spot: &Spot) {
         let known = self.known;
         for (party, patterns) in known.readers.get(&channel).into_iter().flat_map(|readers| readers.direct.keys()) {
-            if let Party::Average(average) = *party {
-                let types = &self.model.averages[average].head.family.indices;
-                self.each_reader(channel, spot, patterns, types, |this, instance| {
-                    this.call_routine(Routine::Integrate(average), &[instance]);
-                });
+            match *party {
+                Party::Process(_) => {}
+                Party::Lagging(Lagging::Average(average)) => {
+                    let types = &self.model.averages[average].head.family.indices;
+                    self.each_reader(channel, spot, patterns, types, |this, instance| {
+                        this.call_routine(Routine::Integrate(average), &[instance]);
+                    });
+                }
+                Party::Lagging(Lagging::Probe(probe)) => {
+                    let types = &self.model.probes[probe].head.family.indices;
+                    self.each_reader(channel, spot, patterns, types, |this, instance| {
+                        let now = this.now();
+                        this.follow_until(probe, instance, now);
+                    });
+                }
             }
         }
     }
@@ -219,15 +242,13 @@ impl<'m> Lowering<'m> {
                 }
             }
         }
-        if determines(patterns, types) {
-            let only = |code: &mut Code, ty: &Type| code.constant(ty.bounds().unwrap_or_default().0);
-            let own: Vec<_> =
-                own.iter().zip(types).map(|(known, ty)| known.unwrap_or_else(|| only(&mut self.code, ty))).collect();
-            let instance = self.instance_of(types, &own);
-            body(self, instance);
-        } else {
-            self.count(0, instances(types) as i64 - 1, body);
-        }
+        let open: Vec<_> = types.iter().zip(&own).filter(|(_, known)| known.is_none()).map(|(ty, _)| *ty).collect();
+        self.count(0, instances(&open) as i64 - 1, |this, rest| {
+            let mut rest = this.indices_of(&open, rest).into_iter();
+            let own: Vec<_> = own.iter().filter_map(|known| known.or_else(|| rest.next())).collect();
+            let instance = this.instance_of(types, &own);
+            body(this, instance);
+        });
         self.code.place(done);
     }
 }

@@ -5,6 +5,7 @@
 //! converted to exactly the declared type.
 
 use super::{ArcRef, DefId, LocalId, PlaceRef, TableId, VarId};
+pub use horolog_vm::formula::Comparison;
 use horolog_vm::{Span, Type};
 use num_rational::BigRational;
 
@@ -32,6 +33,8 @@ pub enum ExprKind {
     Local(LocalId),
     /// `CT`.
     Now,
+    /// `value@time`, in a property.
+    At(Box<Expr>, Box<Expr>),
     Var(VarId, Vec<Expr>),
     Table(TableId, Vec<Expr>),
     Call(DefId, Vec<Expr>),
@@ -73,16 +76,6 @@ pub enum Logic {
     Implies,
     /// The `and` between the links of `a < b < c`, which is not charged.
     Chain,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Comparison {
-    Eq,
-    Ne,
-    Lt,
-    Le,
-    Gt,
-    Ge,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -155,7 +148,7 @@ pub struct Binder {
 #[derive(Clone, Debug)]
 #[expect(clippy::large_enum_variant, reason = "a binder has few")]
 pub enum Domain {
-    /// A finite type. A range with constant ends is one too.
+    /// A finite type, or in a property any type. A range with constant ends is one too.
     Sort(Type),
     Range(Expr, Expr),
     /// At least one expression, all of one type.

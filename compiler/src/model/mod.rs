@@ -10,6 +10,7 @@ pub use expr::*;
 pub use net::*;
 pub use stmt::*;
 
+use horolog_vm::formula::Property;
 use horolog_vm::types::{Enumeration, Family};
 use horolog_vm::{Span, Type};
 use num_rational::BigRational;
@@ -46,8 +47,8 @@ pub struct Model {
     pub invariants: Vec<Invariant>,
     pub averages: Vec<Average>,
     pub observations: Vec<Observation>,
-    /// The names of the `property` declarations.
-    pub properties: Vec<(String, Span)>,
+    pub probes: Vec<Probe>,
+    pub properties: Vec<Property>,
 }
 
 /// A family as declared, with a bound name for each index, whether or not the text names it.
@@ -196,6 +197,14 @@ pub struct Average {
     /// A `Float`.
     pub value: Expr,
     pub reported: bool,
+}
+
+/// An expression whose history is kept. If its head is that of a sparse variable, it is that variable.
+#[derive(Clone, Debug)]
+pub struct Probe {
+    pub head: Head,
+    /// Any `@` in it stands for the present.
+    pub value: Expr,
 }
 
 /// All the `observe` statements of one name. Indices are of any type but `Float`.

@@ -40,6 +40,7 @@ pub fn program(bodies: &[Body], optimise: bool) -> Program {
         initialise: entries[0],
         run: entries[0],
         settle: entries[0],
+        survey: entries[0],
         recursion: RECURSION,
         state: DATA..HEAP,
         sites: vec![Site { span: Span::default(), reason: Reason::Halt }; SITES as usize],

@@ -25,6 +25,8 @@ pub(super) struct Deadlines {
     /// `None` if there is nothing to leave out.
     pub warmup: Option<i128>,
     pub last_instant: i128,
+    /// The greatest reading of the clock.
+    pub never: i128,
 }
 
 impl Deadlines {
@@ -42,6 +44,7 @@ impl Deadlines {
             horizon_is_clamped: horizon == Some(None),
             warmup: warmup.filter(|&warmup| warmup > 0),
             last_instant,
+            never: most,
         }
     }
 }

@@ -6,12 +6,15 @@
 
 mod explain;
 mod limits;
+mod survey;
 mod warmup;
 mod zeno;
 
 pub use limits::Limits;
+pub use survey::Survey;
 
 use crate::engine::{Engine, Exit};
+use crate::history::Known;
 use crate::program::Reason;
 use crate::report::remains::Remains;
 use crate::report::value::Decoder;
@@ -83,6 +86,8 @@ pub struct Run<'a> {
     pub may_refine: bool,
     /// Is called between slices and after long strides, and may interrupt the run.
     pub progress: &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>,
+    /// Is called now and then if the program has probes, and at the end. `Break` ends the run as a violation.
+    pub review: &'a mut dyn FnMut(Survey<'_>) -> ControlFlow<()>,
 }
 
 impl Run<'_> {
@@ -99,6 +104,7 @@ impl Run<'_> {
             spent: 0,
             steps_before_slice: 0,
             reached: 0,
+            known: Known::Before(0),
         }
         .complete()
     }
@@ -138,6 +144,8 @@ struct Driver<'a> {
     steps_before_slice: u64,
     /// The time to report. The clock itself is also moved where nothing happens, to settle the statistics.
     reached: i128,
+    /// How far all probes have been brought.
+    known: Known,
 }
 
 impl Driver<'_> {
@@ -151,7 +159,8 @@ impl Driver<'_> {
             Ok(end) => end.into(),
             Err(cut) => cut.ending()?,
         };
-        if let Err(cut) = self.close_statistics(ending.end) {
+        let surveyed = self.last_survey(ending.end);
+        if let Err(cut) = surveyed.and(self.close_statistics(ending.end)) {
             let failure = cut.ending()?;
             if ending.diagnostic.is_none() {
                 (ending, self.reached) = (failure, self.run.machine.now());
@@ -237,6 +246,7 @@ impl Driver<'_> {
             return Err(Cut::Ended(self.explain_zeno(zeno)?));
         }
         self.slices += 1;
+        self.survey_if_due()?;
         self.tell_progress()
     }
 

@@ -4,7 +4,9 @@ use super::random::{self, Stream};
 use super::{heap, watchers, wide};
 use crate::Machine;
 use crate::header::{DETAILS, HIGH, KEYS, OVERFLOW};
-use crate::types::{float, word};
+use crate::history::{BEFORE, Change, Line};
+use crate::service::Noted;
+use crate::types::{UNDEF, float, word};
 
 /// Scheduling.
 impl Machine {
@@ -239,6 +241,31 @@ impl Machine {
     fn checked_wide_result(&mut self, number: Option<i128>) -> i64 {
         self.memory[OVERFLOW as usize] = number.is_none().into();
         self.wide_result(number.unwrap_or(0))
+    }
+}
+
+/// Probes.
+impl Machine {
+    #[inline]
+    pub fn note(&mut self, signal: i64, low: i64, high: i64, value: i64) -> i64 {
+        let value = if value == UNDEF { Change::UNDEF } else { value.into() };
+        self.history.note(signal as usize, Change { time: wide::join(low, high), value }, Line::FLAT);
+        0
+    }
+
+    pub fn note_line(&mut self, signal: i64, low: i64, high: i64, form: i64) -> i64 {
+        let (time, details) = (wide::join(low, high), self.memory.slice(DETAILS as usize, 6));
+        let [value, slope, divisor] = [0, 2, 4].map(|at| wide::join(details[at], details[at + 1]));
+        let line = Line { slope: if time == BEFORE { 0 } else { slope }, divisor, float: form == Noted::Float as i64 };
+        self.history.note(signal as usize, Change { time, value }, line);
+        0
+    }
+
+    pub fn note_keyed(&mut self, probe: i64, key_words: i64) -> i64 {
+        let value = wide::join(self.memory[DETAILS as usize], self.memory[DETAILS as usize + 1]);
+        let (change, keys) = (Change { time: self.now(), value }, self.memory.slice(KEYS as usize, key_words as usize));
+        self.history.note_keyed(probe as u32, keys, change);
+        0
     }
 }
 

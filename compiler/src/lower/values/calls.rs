@@ -7,7 +7,7 @@ use crate::lower::code::{Address, Words};
 use crate::lower::faults::{Escape, Fault};
 use crate::lower::layout::{Key, Region};
 use crate::lower::scope::{Routine, Stream};
-use crate::lower::watch::Reader;
+use crate::lower::watch::{Lagging, Reader};
 use crate::model::{DefId, Expr, LocalId};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::FaultKind;
@@ -24,7 +24,7 @@ pub struct Callee {
     def: DefId,
     charged: bool,
     subscribes: bool,
-    average: Option<usize>,
+    lagging: Option<Lagging>,
     /// Whether it sets `Key::CallFailed` and returns in place of a fault, for a caller that is looking ahead.
     tentative: bool,
 }
@@ -46,7 +46,7 @@ impl<'m> Lowering<'m> {
                     Diagnostic::error("`CT` cannot be followed through a function that recurses")
                         .label(
                             span,
-                            "this call depends on `CT`, in a guard that is waited on, an invariant or an average",
+                            "this call depends on `CT`, in a guard that is waited on, a requirement, an average or a trace",
                         )
                         .help("write it with `forall`, `exists`, `sum`, `min` or `max`, or keep `CT` outside the call"),
                 );
@@ -81,14 +81,14 @@ impl<'m> Lowering<'m> {
             def: id,
             charged: self.scope.cost.is_some(),
             subscribes: false,
-            average: None,
+            lagging: None,
             tentative: self.scope.escape.is_some(),
         };
         let subscriber = match self.scope.reader.filter(|_| uses.state()) {
             Some(Reader::Process { process, .. }) => Some(self.subscriber(process)),
             Some(Reader::Callee { rank, subscriptions }) => Some((rank, subscriptions)),
-            Some(Reader::Average(average)) => {
-                callee.average = Some(average);
+            Some(Reader::Lagging(lagging)) => {
+                callee.lagging = Some(lagging);
                 None
             }
             None => None,
@@ -140,7 +140,7 @@ impl<'m> Lowering<'m> {
             this.scope.clock = uses.clock.then(|| param(this.wide_clock()));
             let subscriber =
                 callee.subscribes.then(|| Reader::Callee { rank: param(false).low, subscriptions: param(false).low });
-            this.scope.reader = subscriber.or(callee.average.map(Reader::Average));
+            this.scope.reader = subscriber.or(callee.lagging.map(Reader::Lagging));
             this.scope.cost = callee.charged.then(|| this.no_cost());
             this.take_over_cost();
 

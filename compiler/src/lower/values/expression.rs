@@ -20,6 +20,7 @@ impl<'m> Lowering<'m> {
                 let slope = self.scope.solving.map(|_| self.code.number(1, clock.is_wide()));
                 Val { slope, ..self.time(clock) }
             }
+            ExprKind::At(value, _) => self.value(value),
             ExprKind::Var(var, args) => self.variable(*var, args).1,
             ExprKind::Table(table, args) => self.look_up(*table, args),
             ExprKind::Call(def, args) => self.call(*def, args, span),

@@ -192,7 +192,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// Of a sparse location.
-    fn initial_value(&mut self, location: &Location) -> Val {
+    pub fn initial_value(&mut self, location: &Location) -> Val {
         let var = &self.model.vars[location.variable];
         let mut words = location.spot.args.iter().flatten().copied();
         let mut bound = Vec::new();
@@ -253,6 +253,7 @@ impl<'m> Lowering<'m> {
             let site = Recorded { event: Event::Write, subject: *variable as u32, span };
             self.tell_recorder(site, spot, Some(value), changed);
         }
+        self.tell_keyed_probes(location, value);
         let unchanged = self.code.label();
         old.into_iter().for_each(|old| self.code.branch_words(old, Condition::Eq, value, unchanged));
         self.notify(channel, spot);

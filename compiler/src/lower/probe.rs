@@ -1,0 +1,185 @@
+//! Probes, which tell the history how an expression changes.
+//!
+//! Like an average, a probe is evaluated just before something that it reads changes, if time has passed since it last
+//! was. So it sees each instant's last state alone, needs no process, and leaves the order of steps as it is.
+
+use super::Lowering;
+use super::code::{Address, Words};
+use super::faults::Escape;
+use super::layout::{Key, Region, instances};
+use super::scope::Routine;
+use super::values::{Class, Location, Val};
+use super::watch::{Lagging, Reader};
+use crate::ir::Body;
+use crate::model::{Expr, ExprKind, Probe};
+use horolog_vm::history::{BEFORE, Change};
+use horolog_vm::op::{Condition, Reg};
+use horolog_vm::program::{self, Storage, Variable};
+use horolog_vm::service::{Noted, Service};
+use horolog_vm::types::UNDEF;
+use horolog_vm::{Diagnostic, Type, header};
+
+const MOST_SIGNALS: u64 = 1 << 26;
+/// What a `Bool` probe remembers of a value that is none of its own.
+const NO_TRUTH: i64 = 2;
+
+impl<'m> Lowering<'m> {
+    pub fn declare_probes(&mut self) {
+        let mut end = 0;
+        for probe in &self.model.probes {
+            let indices = probe.head.family.indices.clone();
+            let first = self.followed_variable(probe).is_none().then_some(end as u32);
+            end += first.map_or(0, |_| instances(&indices).min(MOST_SIGNALS + 1));
+            if end > MOST_SIGNALS {
+                let title = format!("properties and traces follow more than the limit of {MOST_SIGNALS} values");
+                return self.reject(Diagnostic::error(title).at(probe.value.span));
+            }
+            self.program.probes.push(program::Probe { indices, ty: probe.value.ty, first, end: end as u32 });
+        }
+    }
+
+    /// The sparse variable that a probe is.
+    fn followed_variable(&self, probe: &Probe) -> Option<usize> {
+        let ExprKind::Var(var, _) = probe.value.kind else { return None };
+        let whole = self.model.vars[var].head.indices == probe.head.indices;
+        (whole && matches!(self.program.variables[var].storage, Storage::Sparse(_))).then_some(var)
+    }
+
+    /// The time up to which an instance has been followed, and then the last value of a `Bool`.
+    fn probe_record(&mut self, id: usize, instance: Reg) -> Address {
+        let (indices, words) = (&self.model.probes[id].head.family.indices, self.width(self.model.clock()) + 1);
+        let field = self.field(Key::Probe(id), Region::Statistics, indices, words);
+        self.address(field, instance)
+    }
+
+    fn each_signal(&mut self, id: usize, body: impl FnOnce(&mut Self, Reg)) {
+        self.count(0, self.program.probes[id].signals().len() as i64 - 1, body);
+    }
+
+    pub fn set_up_probe(&mut self, id: usize) {
+        self.each_signal(id, |this, instance| {
+            let record = this.probe_record(id, instance);
+            let [before, start] = [BEFORE, 0].map(|time| this.code.number(time, this.wide_clock()));
+            this.code.store_words(record, before);
+            this.code.store(record.plus(this.width(this.model.clock())), NO_TRUTH);
+            this.follow_until(id, instance, start);
+        });
+    }
+
+    pub fn survey(&mut self) -> Body {
+        self.function("survey".into(), 0, |this| {
+            let details = this.code.fixed(header::DETAILS);
+            let end = this.code.load_words(details, this.wide_clock());
+            for id in 0..this.program.probes.len() {
+                this.each_signal(id, |this, instance| this.follow_until(id, instance, end));
+            }
+        })
+    }
+
+    pub fn follow_until(&mut self, id: usize, instance: Reg, end: Words) {
+        let args: Vec<_> = [instance].into_iter().chain(end.registers()).collect();
+        self.call_routine(Routine::Follow(id), &args);
+    }
+
+    pub fn follow(&mut self, id: usize) -> Body {
+        let Probe { head, value: expr } = &self.model.probes[id];
+        let (wide, width) = (self.wide_clock(), self.width(self.model.clock()));
+        self.function(format!("probe {id} of {}", head.family.name()), 1 + width, |this| {
+            this.enter_instance(&head.family.indices, &head.indices, Reg(0));
+            let (instance, end) = (this.own_instance(), Words { low: Reg(1), high: wide.then_some(Reg(2)) });
+            let (record, piece, done) = (this.probe_record(id, instance), this.code.label(), this.code.label());
+            let since = this.code.load_words(record, wide);
+            this.code.branch_words(end, Condition::Le, since, done);
+            this.code.store_words(record, end);
+            this.scope.reader = Some(Reader::Lagging(Lagging::Probe(id)));
+            let signal = this.code.add(instance, this.program.probes[id].signals().start as i64);
+            let last = record.plus(width);
+            if this.usage.expr(expr).clock {
+                let (from, zero) = (this.code.variables_from(since), this.code.number(0, wide));
+                this.code.place(piece);
+                let tried = this.code.max_words(from, zero);
+                let (solving, ()) = this.solve_at(tried, None, |this| this.note_value(expr, signal, from, last));
+                this.code.assign_words(from, solving.next);
+                this.code.branch_words(from, Condition::Lt, end, piece);
+            } else {
+                this.note_value(expr, signal, since, last);
+            }
+            this.code.place(done);
+        })
+    }
+
+    fn note_value(&mut self, expr: &'m Expr, signal: Reg, since: Words, last: Address) {
+        let ([low, high], done) = (self.code.pair(since), self.code.label());
+        let note_line = |this: &mut Self, line: [Words; 3], form: Noted| {
+            this.give_details(&line);
+            let form = this.code.constant(form as i64);
+            this.code.service(Service::NoteLine, &[signal, low, high, form]);
+        };
+        let [flat, whole] = [0, 1].map(|number| self.code.number(number, false));
+        let faulted = self.cold(|this| {
+            this.code.store(last, NO_TRUTH);
+            let fault = this.code.number(Change::FAULT, true);
+            note_line(this, [fault, flat, whole], Noted::Held);
+            this.code.jump(done);
+        });
+        self.scope.escape = Some(Escape::Always(faulted));
+        let mut value = self.value(expr);
+        if value.class == Class::Float {
+            value = self.storable(value, expr.span);
+        }
+        let form = if value.class == expr.ty.into() && value.slope.is_none() || value.class != Class::Float {
+            Noted::Held
+        } else {
+            Noted::Float
+        };
+        if form == Noted::Held && value.slope.is_none() && value.divisor.is_none() && !value.words.is_wide() {
+            if expr.ty == Type::Bool {
+                let before = self.code.load(last);
+                self.code.branch(before, Condition::Eq, value.low(), done);
+                self.code.store(last, value.low());
+            }
+            self.code.service(Service::Note, &[signal, low, high, value.low()]);
+        } else {
+            let held = self.history_value(value);
+            note_line(self, [held, value.slope.unwrap_or(flat), value.divisor.unwrap_or(whole)], form);
+        }
+        self.code.place(done);
+    }
+
+    /// The value as a [`Change`] holds it.
+    fn history_value(&mut self, value: Val) -> Words {
+        let [low, high] = self.code.pair(value.words);
+        let (wide, undef) = (Words { low, high: Some(high) }, self.code.number(Change::UNDEF, true));
+        let is_undef = self.code.compare(value.words.top(), Condition::Eq, UNDEF);
+        self.code.select_words(is_undef, undef, wide)
+    }
+
+    fn give_details(&mut self, numbers: &[Words]) {
+        let words: Vec<_> = numbers.iter().flat_map(|number| self.code.pair(*number)).collect();
+        for (word, address) in words.into_iter().zip(header::DETAILS..) {
+            let to = self.code.fixed(address);
+            self.code.store(to, word);
+        }
+    }
+
+    /// Goes after a write. A sparse variable has no list of locations to follow, so its probes hear of each write.
+    pub fn tell_keyed_probes(&mut self, location: &Location, value: Words) {
+        let Variable { storage: Storage::Sparse(table), ty, .. } = self.program.variables[location.variable] else {
+            return;
+        };
+        for id in 0..self.program.probes.len() {
+            if self.followed_variable(&self.model.probes[id]) == Some(location.variable) {
+                let initial = self.initial_value(location).words;
+                let is_initial = self.code.compare_words(value, Condition::Eq, initial);
+                let (held, mark) =
+                    (self.history_value(Val::new(ty.into(), value)), self.code.number(Change::INITIAL, true));
+                let noted = self.code.select_words(is_initial, mark, held);
+                self.present(&location.spot);
+                self.give_details(&[noted]);
+                let args = [id as u32, self.program.tables[table as usize].key_words]
+                    .map(|arg| self.code.constant(arg.into()));
+                self.code.service(Service::NoteKeyed, &args);
+            }
+        }
+    }
+}

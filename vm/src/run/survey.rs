@@ -1,0 +1,70 @@
+//! Brings all probes up to one time, and has their history reviewed.
+
+use super::{Cut, Driver, SLICE};
+use crate::history::{History, Known};
+use crate::report::End;
+use crate::{header, wide};
+
+/// Between two surveys, the run spends at least this much budget for each signal.
+const BUDGET_A_SIGNAL: u64 = 16;
+
+/// The history at a moment when it is complete as far as `known`.
+pub struct Survey<'a> {
+    pub history: &'a mut History,
+    pub known: Known,
+    /// The budget that the run has spent: a measure of its work.
+    pub spent: u64,
+    /// Whether the run is over.
+    pub last: bool,
+}
+
+impl Driver<'_> {
+    pub(super) fn survey_if_due(&mut self) -> Result<(), Cut> {
+        let machine = &self.run.machine;
+        let period = (machine.history.signals.len() as u64 * BUDGET_A_SIGNAL).div_ceil(SLICE).max(1);
+        if self.run.program.probes.is_empty() || !self.slices.is_multiple_of(period) {
+            return Ok(());
+        }
+        self.survey(Known::Before(machine.now()))?;
+        if self.review(false).is_break() {
+            return Err(End::Violation.into());
+        }
+        let (machine, limit) = (&self.run.machine, self.run.limits.memory);
+        if machine.history.bytes() + size_of_val(machine.memory.words()) > limit {
+            return Err(Cut::Ended(self.scene(None).exhausted(limit)));
+        }
+        Ok(())
+    }
+
+    pub(super) fn last_survey(&mut self, end: End) -> Result<(), Cut> {
+        let outcome = self.survey(match end {
+            End::Quiescent => Known::ForEver,
+            End::Horizon | End::Halt => Known::Through(self.reached),
+            _ => Known::Before(self.run.machine.now()),
+        });
+        if !matches!(outcome, Err(Cut::Abandoned(_))) {
+            let _ = self.review(true);
+        }
+        outcome
+    }
+
+    fn survey(&mut self, known: Known) -> Result<(), Cut> {
+        if !self.run.program.probes.is_empty() {
+            let never = self.deadlines.never;
+            let end = match known {
+                Known::Before(time) => time,
+                Known::Through(time) => time.saturating_add(1).min(never),
+                Known::ForEver => never,
+            };
+            self.run.machine.memory.words_mut()[header::DETAILS as usize..][..2].copy_from_slice(&wide::split(end));
+            self.call(self.run.program.survey)?;
+        }
+        self.known = known;
+        Ok(())
+    }
+
+    fn review(&mut self, last: bool) -> std::ops::ControlFlow<()> {
+        let (history, spent) = (&mut self.run.machine.history, self.slices * SLICE);
+        (self.run.review)(Survey { history, known: self.known, spent, last })
+    }
+}
