@@ -31,6 +31,7 @@ mod model;
 mod number;
 mod options;
 mod stack;
+mod trace;
 mod whole_file;
 
 pub use error::{Error, Message};

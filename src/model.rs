@@ -2,6 +2,8 @@
 
 use crate::compiled::{Cache, Compiled};
 use crate::stack::on_big_stack;
+use crate::trace::Traces;
+use crate::whole_file;
 use crate::{Diagnostic, Engine, Error, Hooks, Loader, Message, Progress, Report, RunOptions, Span};
 use horolog_compiler::{Checked, Options, Sources, model};
 use horolog_vm::Machine;
@@ -9,7 +11,7 @@ use horolog_vm::report::{Location, ModelText};
 use horolog_vm::run::{Abandoned, Run};
 use std::fmt;
 use std::ops::ControlFlow;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// A model whose names and types are right. It keeps what it compiles, so that further runs start at once.
@@ -101,6 +103,9 @@ impl Model {
         // A caller's recorder hears of starts, which come in their turns only where a chooser could be asked.
         lowering.choosing = hooks.chooser.is_some() || hooks.recorder.is_some();
         lowering.recording = hooks.recorder.is_some();
+        self.refuse_clashes(options)?;
+        let mut traces = Traces::open(&options.traces, &self.text.sources)?;
+        traces.prepare(&mut lowering);
         let (mut overran, mut may_refine) = (false, true);
         loop {
             let compiled = self.compile(&lowering)?;
@@ -112,7 +117,11 @@ impl Model {
             if let Some(make) = &mut hooks.recorder {
                 machine.add_recorder(make(program));
             }
+            traces.attach(program, &mut machine)?;
             let progress = &mut |progress: Progress<'_>| {
+                if traces.have_failed() {
+                    return ControlFlow::Break(());
+                }
                 hooks.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(progress))
             };
             let review = &mut |_: horolog_vm::run::Survey<'_>| ControlFlow::Continue(());
@@ -121,7 +130,7 @@ impl Model {
                 Run { program, model, machine, engine, limits: &limits, may_refine, progress, review }.complete()
             })?;
             match outcome {
-                Ok(report) => return Ok(report),
+                Ok(report) => return traces.finish(&report).map(|()| report),
                 Err(Abandoned::Refine(scale)) => {
                     // The model's own constants may not fit the finer scale. The run then ends where it asked for it.
                     let refined = Options { scale, ..lowering.clone() };
@@ -134,6 +143,12 @@ impl Model {
                 Err(Abandoned::Invalid) => return Err(Error::Internal("the bytecode left its memory".to_owned())),
             }
         }
+    }
+
+    fn refuse_clashes(&self, options: &RunOptions) -> Result<(), Error> {
+        let written: Vec<&Path> = options.traces.iter().map(PathBuf::as_path).collect();
+        let read: Vec<&Path> = self.files.iter().map(PathBuf::as_path).collect();
+        whole_file::refuse_clashes(&written, &read)
     }
 
     fn compile(&self, options: &Options) -> Result<Arc<Compiled>, Error> {

@@ -6,6 +6,7 @@ use horolog_vm::Scale;
 use horolog_vm::hooks::{Chooser, Recorder};
 use horolog_vm::run::Limits;
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::sync::LazyLock;
 use sysinfo::{MemoryRefreshKind, System};
 
@@ -30,6 +31,8 @@ pub struct RunOptions {
     pub optimise: bool,
     /// The most bytes that the model's state may take. By default, three quarters of the machine's or container's.
     pub max_memory: Option<usize>,
+    /// Files to write the run's trace to. Each name ends in `.csv`, `.jsonl` or `.vcd`, which gives the format.
+    pub traces: Vec<PathBuf>,
 }
 
 /// What executes a model. All give the same run, bit for bit.
@@ -74,6 +77,7 @@ impl Default for RunOptions {
             engine: Engine::Auto,
             optimise: true,
             max_memory: None,
+            traces: Vec::new(),
         }
     }
 }

@@ -74,6 +74,9 @@ pub struct Run {
     /// Take this one of the seed's independent runs
     #[arg(long, value_name = "K", default_value_t = 0, value_parser = whole)]
     run: u64,
+    /// Write the run's trace to a .csv, .jsonl or .vcd file; may be repeated
+    #[arg(long, value_name = "F")]
+    trace: Vec<PathBuf>,
     #[command(flatten)]
     compiling: Compiling,
     /// What executes the model: auto starts on the VM, and compiles to machine code when that pays
@@ -129,7 +132,8 @@ impl Run {
         };
         let Self { steps, seed, run, max_memory, .. } = *self;
         let (until, warmup) = (self.until.clone(), self.warmup.clone());
-        RunOptions { until, steps, warmup, seed, run, engine, max_memory, ..self.compiling.options() }
+        let traces = self.trace.clone();
+        RunOptions { until, steps, warmup, seed, run, engine, max_memory, traces, ..self.compiling.options() }
     }
 }
 

@@ -51,6 +51,15 @@ impl<'a> Initial<'a> {
         };
         (0..count).map(move |instance| self.memory.slice(address(field, instance), Decoder(self.program).width(ty)))
     }
+
+    /// The words of the value of all locations of a sparse variable, unless that depends on their indices.
+    pub fn blank(self, variable: usize) -> Option<&'a [i64]> {
+        let Variable { storage: Storage::Sparse(table), flagged: false, .. } = self.program.variables[variable] else {
+            return None;
+        };
+        let table = &self.program.tables[table as usize];
+        Some(self.memory.slice(table.blank as usize, table.record_words as usize))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

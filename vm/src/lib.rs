@@ -30,6 +30,7 @@ pub use interpreter::Interpreter;
 pub use machine::Machine;
 pub use memory::Memory;
 pub use program::Program;
+pub use report::value::Decoder;
 pub use runtime::wide;
 pub use scale::Scale;
 pub use scheduler::SchedulerState;

@@ -51,6 +51,8 @@ pub struct Program {
     pub tables: Vec<SparseTable>,
     pub enumerations: Vec<Enumeration>,
     pub variables: Vec<Variable>,
+    /// How many of those are the model's own, which come first. The rest are the attributes of new tokens.
+    pub declared_variables: usize,
     pub observations: Vec<Observation>,
     pub averages: Vec<Average>,
     pub places: Vec<Place>,

@@ -52,12 +52,18 @@ impl Scale {
         self.ticks << self.epsilon_bits
     }
 
-    /// The rational part of a held number, and its multiple of ε.
-    pub fn decode(&self, held: i128) -> (BigRational, BigRational) {
+    /// The ticks in a held number, and its parts of ε.
+    #[inline]
+    pub fn split(&self, held: i128) -> (i128, i128) {
         let spare = 128 - self.epsilon_bits;
         let parts = if self.epsilon_bits == 0 { 0 } else { held << spare >> spare };
-        let ticks = (BigInt::from(held) - parts) >> self.epsilon_bits;
-        (BigRational::new(ticks, self.ticks.into()), BigRational::new(parts.into(), self.epsilon_parts.into()))
+        ((held >> self.epsilon_bits) + i128::from(parts < 0), parts)
+    }
+
+    /// The rational part of a held number, and its multiple of ε.
+    pub fn decode(&self, held: i128) -> (BigRational, BigRational) {
+        let (ticks, parts) = self.split(held);
+        (BigRational::new(ticks.into(), self.ticks.into()), BigRational::new(parts.into(), self.epsilon_parts.into()))
     }
 
     /// This scale with ticks fine enough to hold `number`, or `None` if they would be too fine.

@@ -80,6 +80,30 @@ impl Family {
     pub fn size(&self) -> Option<u64> {
         self.indices.iter().try_fold(1u64, |size, index| Some(size.saturating_mul(index.size()?)))
     }
+
+    /// The type and the word of each index of a finite family's instance.
+    pub fn indices_of(&self, instance: usize) -> impl Iterator<Item = (Type, i128)> {
+        let mut stride = self.size().unwrap_or(0) as usize;
+        self.indices.iter().map(move |&ty| {
+            let size = ty.size().unwrap_or(1).max(1) as usize;
+            stride = (stride / size).max(1);
+            let least = ty.bounds().map_or(0, |(least, _)| least);
+            (ty, i128::from(least) + (instance / stride % size) as i128)
+        })
+    }
+
+    /// Appends an instance's name, such as `s(1).f(2,3)`, given its indices and a way to append one.
+    pub fn spell<T>(&self, out: &mut String, mut indices: impl Iterator<Item = T>, spell: impl Fn(&mut String, T)) {
+        for (at, (part, count)) in self.parts.iter().enumerate() {
+            out.extend((at > 0).then_some('.'));
+            out.push_str(part);
+            for (position, index) in indices.by_ref().take(*count).enumerate() {
+                out.push(if position == 0 { '(' } else { ',' });
+                spell(out, index);
+            }
+            out.extend((*count > 0).then_some(')'));
+        }
+    }
 }
 
 /// The `Float` whose bits a word holds.

@@ -106,6 +106,7 @@ impl<'m> Lowering<'m> {
             discrete: model.discrete,
             choosing: options.choosing,
             random_order: ndr.order == Policy::Random,
+            declared_variables: model.vars.len(),
             enumerations: model.enumerations.clone(),
             invariants: model.invariants.iter().map(|invariant| invariant.head.family.clone()).collect(),
             ..Program::default()

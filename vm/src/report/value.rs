@@ -4,7 +4,7 @@ use super::Exact;
 use crate::program::Field;
 use crate::types::{Family, UNDEF, float};
 use crate::{Program, Type, wide};
-use std::fmt::{self, Write};
+use std::fmt;
 
 /// What a location holds.
 #[derive(Clone, Debug, PartialEq)]
@@ -47,9 +47,10 @@ pub(crate) fn instances(family: &Family) -> usize {
 
 /// Reads words in the way that one program lays them out.
 #[derive(Clone, Copy)]
-pub(crate) struct Decoder<'a>(pub &'a Program);
+pub struct Decoder<'a>(pub &'a Program);
 
 impl<'a> Decoder<'a> {
+    /// The type of `CT`.
     pub fn clock(self) -> Type {
         if self.0.discrete { Type::DiscreteTime } else { Type::Time }
     }
@@ -73,24 +74,19 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    /// Takes a value from the front of `words`.
     pub fn take_value(self, ty: Type, words: &mut &[i64]) -> Value {
         self.take_held(ty, words).map_or(Value::Undef, |held| self.value(ty, held))
     }
 
+    /// The time that a reading of the clock stands for.
     pub fn time(self, held: i128) -> Exact {
         self.exact(self.clock(), held)
     }
 
     /// The name of a finite family's instance, such as `f(1,2)`.
     pub fn instance_name(self, family: &Family, instance: usize) -> String {
-        let mut stride = instances(family);
-        let indices = family.indices.iter().map(|&ty| {
-            let size = ty.size().unwrap_or(1).max(1) as usize;
-            stride = (stride / size).max(1);
-            let least = ty.bounds().map_or(0, |(least, _)| least);
-            self.value(ty, i128::from(least) + (instance / stride % size) as i128)
-        });
-        name(family, indices)
+        name(family, family.indices_of(instance).map(|(ty, held)| self.value(ty, held)))
     }
 
     /// The name of the instance whose indices are at the front of `words`.
@@ -126,20 +122,9 @@ impl<'a> Decoder<'a> {
     }
 }
 
-fn name(family: &Family, mut indices: impl Iterator<Item = Value>) -> String {
+fn name(family: &Family, indices: impl Iterator<Item = Value>) -> String {
     let mut name = String::new();
-    for (part, count) in &family.parts {
-        if !name.is_empty() {
-            name.push('.');
-        }
-        name.push_str(part);
-        for (position, index) in indices.by_ref().take(*count).enumerate() {
-            let _ = write!(name, "{}{index}", if position == 0 { '(' } else { ',' });
-        }
-        if *count > 0 {
-            name.push(')');
-        }
-    }
+    family.spell(&mut name, indices, |name, index| name.push_str(&index.to_string()));
     name
 }
 

@@ -1,0 +1,164 @@
+//! Writes the traces of a run.
+//!
+//! A source, `changes`, gives rows of cells to a [`Writer`] for each file.
+
+mod catalogue;
+mod changes;
+mod csv;
+mod json_lines;
+mod numerals;
+mod spool;
+mod vcd;
+
+use crate::whole_file::{self, WholeFile};
+use crate::{Error, Program, Report};
+use catalogue::{Catalogue, Cell, Location};
+use changes::Changes;
+use horolog_compiler::{Options, Sources};
+use horolog_vm::Machine;
+use horolog_vm::hooks::Record;
+use horolog_vm::report::Exact;
+use std::fs::File;
+use std::io::{self, BufWriter};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+#[derive(Clone, Copy)]
+enum Format {
+    Csv,
+    JsonLines,
+    Vcd,
+}
+
+/// Writes one file.
+trait Writer: Send {
+    /// Tells what the locations of a sparse series hold until they are written.
+    fn blank(&mut self, series: usize, cell: &Cell) -> io::Result<()>;
+
+    /// The cells that follow change together, at this time.
+    fn row(&mut self, time: i128) -> io::Result<()>;
+
+    /// An initial value has no `cause`.
+    fn cell(&mut self, location: Location<'_>, cell: &Cell, cause: Option<&Record<'_>>) -> io::Result<()>;
+
+    /// A firing or an observation.
+    fn event(&mut self, _record: &Record<'_>) -> io::Result<()> {
+        Ok(())
+    }
+
+    /// `end` is the time that the run reached.
+    fn finish(&mut self, end: &Exact) -> io::Result<()>;
+}
+
+/// The writers of one attempt at a run. After a failure they write no more.
+#[derive(Default)]
+struct Writers {
+    all: Vec<Box<dyn Writer>>,
+    /// With the position of the writer.
+    failure: Option<(usize, io::Error)>,
+}
+
+impl Writers {
+    #[inline]
+    fn each(&mut self, mut write: impl FnMut(&mut dyn Writer) -> io::Result<()>) {
+        if self.failure.is_none() {
+            self.failure = self.all.iter_mut().enumerate().find_map(|(at, one)| Some((at, write(&mut **one).err()?)));
+        }
+    }
+}
+
+/// A machine owns its recorders, so the writers are shared with it.
+#[derive(Clone, Default)]
+struct SharedWriters(Arc<Mutex<Writers>>);
+
+impl SharedWriters {
+    fn lock(&self) -> MutexGuard<'_, Writers> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// The trace files of one run, of which there may be none.
+pub(crate) struct Traces {
+    files: Vec<(Format, WholeFile)>,
+    sources: Arc<Sources>,
+    writers: SharedWriters,
+}
+
+impl Traces {
+    pub fn open(paths: &[PathBuf], sources: &Arc<Sources>) -> Result<Self, Error> {
+        let files = paths.iter().map(|path| Ok((Format::of(path)?, WholeFile::create(path)?)));
+        Ok(Self {
+            files: files.collect::<Result<_, _>>()?,
+            sources: sources.clone(),
+            writers: SharedWriters::default(),
+        })
+    }
+
+    /// Asks for the bytecode that the traces need.
+    pub fn prepare(&self, lowering: &mut Options) {
+        lowering.recording |= !self.files.is_empty();
+    }
+
+    /// Starts the files afresh, for an attempt at the run.
+    pub fn attach(&mut self, program: &Arc<Program>, machine: &mut Machine) -> Result<(), Error> {
+        if self.files.is_empty() {
+            return Ok(());
+        }
+        // The last attempt's writers flush as they go.
+        *self.writers.lock() = Writers::default();
+        let catalogue = Arc::new(Catalogue::new(program.clone(), changes::series(program))?);
+        for (format, file) in &mut self.files {
+            let writer = format.writer(file, catalogue.clone(), &self.sources).map_err(|cause| file.error(cause))?;
+            self.writers.lock().all.push(writer);
+        }
+        machine.add_recorder(Box::new(Changes::new(catalogue, self.writers.clone())));
+        Ok(())
+    }
+
+    /// Whether the run may as well stop, since [`Self::finish`] will fail.
+    pub fn have_failed(&self) -> bool {
+        self.writers.lock().failure.is_some()
+    }
+
+    pub fn finish(self, report: &Report) -> Result<(), Error> {
+        let mut writers = std::mem::take(&mut *self.writers.lock());
+        writers.each(|writer| writer.finish(report.time()));
+        match writers.failure {
+            Some((at, cause)) => Err(self.files[at].1.error(cause)),
+            None => self.files.into_iter().try_for_each(|(_, file)| file.finish()),
+        }
+    }
+}
+
+impl Format {
+    fn of(path: &Path) -> Result<Self, Error> {
+        match path.extension().map(|extension| extension.to_string_lossy().to_ascii_lowercase()).as_deref() {
+            Some("csv") => Ok(Self::Csv),
+            Some("jsonl") => Ok(Self::JsonLines),
+            Some("vcd") => Ok(Self::Vcd),
+            None if whole_file::is_stream(path) => Ok(Self::Csv),
+            _ => Err(Error::Options(format!(
+                "cannot tell the format of the trace `{}`: end its name in `.csv`, `.jsonl` or `.vcd`",
+                path.display()
+            ))),
+        }
+    }
+
+    fn writer(
+        self,
+        file: &mut WholeFile,
+        catalogue: Arc<Catalogue>,
+        sources: &Arc<Sources>,
+    ) -> io::Result<Box<dyn Writer>> {
+        let out = buffered(file.afresh()?);
+        Ok(match self {
+            Self::Csv => Box::new(csv::Csv::new(out, file, catalogue)?),
+            Self::JsonLines => Box::new(json_lines::JsonLines::new(out, catalogue, sources.clone())),
+            Self::Vcd => Box::new(vcd::Vcd::new(out, file, catalogue)?),
+        })
+    }
+}
+
+fn buffered(file: File) -> BufWriter<File> {
+    BufWriter::with_capacity(1 << 17, file)
+}
