@@ -140,7 +140,9 @@ impl Model {
                     }
                 }
                 Err(Abandoned::Overran) => overran = true,
-                Err(Abandoned::Invalid) => return Err(Error::Internal("the bytecode left its memory".to_owned())),
+                Err(Abandoned::Invalid | Abandoned::Unfit) => {
+                    return Err(Error::Internal("the bytecode left its memory".to_owned()));
+                }
             }
         }
     }

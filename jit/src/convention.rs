@@ -31,6 +31,8 @@ pub struct Convention {
     pub entry: bool,
     pub stops: bool,
     pub grows: bool,
+    /// See [`Program::guarded`].
+    pub guarded: bool,
 }
 
 impl Convention {
@@ -69,6 +71,7 @@ pub fn conventions(program: &Program) -> Vec<Convention> {
         entry: program.entries().contains(&(number as u32)),
         stops: stops[number] || grows[number],
         grows: grows[number],
+        guarded: program.guarded,
     };
     (0..program.functions.len()).map(convention).collect()
 }

@@ -1,7 +1,7 @@
 //! Compiles bytecode to machine code with Cranelift.
 //!
 //! Each function of a [`Program`] becomes one native function, and gives the same results as in the interpreter.
-//! Addresses are not checked, which is why [`Jit::compile`] is unsafe.
+//! Addresses are not checked unless the program is guarded, which is why [`Jit::compile`] is unsafe.
 
 mod arithmetic;
 mod convention;
@@ -28,7 +28,7 @@ impl Jit {
     /// # Safety
     /// Every address that the program uses must be in bounds, and its recursion no deeper than it says, as is so for
     /// what Horolog's compiler makes. The result must only be called on a [`Machine`] that was made for the program,
-    /// and whose memory holds what the program left there.
+    /// and whose memory holds what the program left there, unless it is [`Program::guarded`].
     #[allow(unsafe_code)]
     pub unsafe fn compile(program: &Program) -> Result<Self, String> {
         horolog_vm::verify(program)?;

@@ -12,6 +12,7 @@ use cranelift_codegen::ir::{
 use cranelift_frontend::{FunctionBuilder, Variable};
 use cranelift_jit::JITModule;
 use cranelift_module::{FuncId, Module};
+use horolog_vm::Machine;
 use horolog_vm::op::{Condition, Label, Op, Reg};
 use horolog_vm::program::Function;
 use horolog_vm::service::{Effect, Service};
@@ -266,10 +267,13 @@ impl Translator<'_> {
     }
 
     /// A pointer and a displacement in bytes.
-    fn address(&mut self, base: Reg, offset: u32) -> (Value, i32) {
+    fn address(&mut self, base: Reg, mut offset: u32) -> (Value, i32) {
         let mut pointer = self.builder.use_var(self.memory);
         let constant = self.registers.constant(base).unwrap_or_else(|| {
-            let words = self.read(base, I64);
+            let mut words = self.read(base, I64);
+            if self.convention.guarded {
+                words = self.within_memory(words, std::mem::take(&mut offset));
+            }
             let bytes = self.builder.ins().ishl_imm_s(words, WORD_SHIFT);
             pointer = self.builder.ins().iadd(pointer, bytes);
             0
@@ -279,6 +283,14 @@ impl Translator<'_> {
             Ok(displacement) => (pointer, displacement),
             Err(_) => (self.builder.ins().iadd_imm_s(pointer, bytes), 0),
         }
+    }
+
+    /// The sum, or the address of the last word if it lies beyond that.
+    fn within_memory(&mut self, base: Value, offset: u32) -> Value {
+        let last =
+            self.builder.ins().load(I64, MemFlagsData::trusted(), self.machine, Machine::LAST_ADDRESS_OFFSET as i32);
+        let address = self.builder.ins().iadd_imm_s(base, i64::from(offset));
+        self.builder.ins().umin(address, last)
     }
 
     fn block(&self, label: Label) -> Block {

@@ -4,13 +4,14 @@
 //! instant are done. Each of its instances has a *signal*: the list of its changes.
 
 use crate::Program;
+use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 /// The time of a signal's first change, to the value that it has before the run.
 pub const BEFORE: i128 = -1;
 
 /// How much of a run the history tells, in the clock's units or in others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Known<T = i128> {
     /// The steps at this time may not be done.
     Before(T),
@@ -36,7 +37,7 @@ impl<T> Known<T> {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
     /// Those of a probe start at its [`crate::program::Probe::first`].
     pub signals: Vec<Signal>,
@@ -48,7 +49,7 @@ pub struct History {
     pub kept: usize,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Signal {
     /// In order of time. The first stands for all earlier times too.
     pub changes: Vec<Change>,
@@ -56,7 +57,7 @@ pub struct Signal {
     lines: Vec<Line>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
     pub time: i128,
     /// The integer that holds the value, or one of the three below.
@@ -72,7 +73,7 @@ impl Change {
 }
 
 /// At a later reading of the clock, the value is `(value + slope * (clock - time)) / divisor`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Line {
     pub slope: i128,
     pub divisor: i128,

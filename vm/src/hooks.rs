@@ -8,6 +8,14 @@ use crate::{Memory, Program, Span};
 /// Decides the points that a model leaves open. Each method is told what the model's own policy proposes, and an
 /// answer out of bounds counts as the nearest one within them.
 pub trait Chooser: Send {
+    /// Is called before each question.
+    fn locate(&mut self, _occasion: Occasion) {}
+
+    /// Whether to ask [`Self::order`], which takes time in proportion to the number of ready ranks.
+    fn orders(&self) -> bool {
+        true
+    }
+
     /// Which of `count` candidates to take, from 0.
     fn candidate(&mut self, _count: u64, proposed: u64) -> u64 {
         proposed
@@ -22,6 +30,16 @@ pub trait Chooser: Send {
     fn order(&mut self, _ready: &[i64], proposed: usize) -> usize {
         proposed
     }
+}
+
+/// When and where a question comes up.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Occasion {
+    pub time: i128,
+    /// Of the process that is running. Initial values and the order of steps have none.
+    pub rank: Option<i64>,
+    /// A position in [`Program::choices`]. The order of steps has none.
+    pub site: Option<usize>,
 }
 
 /// Hears of every observable event, in order.

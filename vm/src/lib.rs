@@ -8,6 +8,7 @@ pub mod formula;
 pub mod header;
 pub mod history;
 pub mod hooks;
+mod image;
 mod interpreter;
 pub mod machine;
 pub mod memory;

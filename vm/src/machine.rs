@@ -28,6 +28,9 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// Where in a machine the address of the last word of its memory is, for [`Program::guarded`] machine code.
+    pub const LAST_ADDRESS_OFFSET: usize = std::mem::offset_of!(Self, memory.last);
+
     /// A machine that is ready for [`Program::initialise`], unless it is [`Self::exhausted`] already.
     pub fn new(program: &Program, seed: u64, run: u64, memory_limit_bytes: usize) -> Self {
         let mut memory = Memory::new(program.state.end as usize, memory_limit_bytes);
@@ -113,6 +116,10 @@ impl Machine {
 
     pub fn set_chooser(&mut self, chooser: Box<dyn Chooser>) {
         self.chooser = Some(chooser);
+    }
+
+    pub fn take_chooser(&mut self) -> Option<Box<dyn Chooser>> {
+        self.chooser.take()
     }
 
     pub fn add_recorder(&mut self, recorder: Box<dyn Recorder>) {

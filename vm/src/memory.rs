@@ -12,6 +12,8 @@ pub(crate) type Header = [i64; header::WORDS as usize];
 #[derive(Clone, Debug)]
 pub struct Memory {
     words: Vec<i64>,
+    /// The address of the last word, where machine code can read it.
+    pub(crate) last: usize,
     limit: usize,
     exhausted: bool,
 }
@@ -25,7 +27,15 @@ impl Memory {
         let exhausted = words > limit || Vec::<i64>::new().try_reserve_exact(words).is_err();
         let words = vec![0; if exhausted { header::WORDS as usize } else { words }];
         pages::prefer_large(&words);
-        Self { words, limit, exhausted }
+        Self { last: words.len() - 1, words, limit, exhausted }
+    }
+
+    /// Replaces all words, by no fewer and by no more than the limit.
+    pub(crate) fn restore(&mut self, words: Vec<i64>) -> Option<()> {
+        (!self.exhausted && (self.words.len()..=self.limit).contains(&words.len())).then(|| {
+            pages::prefer_large(&words);
+            (self.last, self.words) = (words.len() - 1, words);
+        })
     }
 
     /// The part in use.
@@ -105,6 +115,7 @@ impl Memory {
             pages::prefer_large(&self.words);
         }
         self.words.resize(address + count, 0);
+        self.last = self.words.len() - 1;
         Some(address)
     }
 }

@@ -35,6 +35,8 @@ pub struct Program {
     pub discrete: bool,
     /// Whether the bytecode asks the chooser.
     pub choosing: bool,
+    /// Whether machine code must keep every address within memory, since it will run on an image from a file.
+    pub guarded: bool,
     /// Whether `Next` draws among all ready ranks of the `Write` and `Ready` groups, from a stream of its own.
     pub random_order: bool,
     /// A rank is a [`Group`] shifted left by this, plus the number of a process. The least ready rank runs first.
@@ -48,6 +50,8 @@ pub struct Program {
     pub sites: Vec<Site>,
     pub writes: Vec<Write>,
     pub recorded: Vec<Recorded>,
+    /// What asks the chooser for a candidate or a delay.
+    pub choices: Vec<Span>,
     pub tables: Vec<SparseTable>,
     pub enumerations: Vec<Enumeration>,
     pub variables: Vec<Variable>,
@@ -137,6 +141,8 @@ impl SparseTable {
 pub struct Process {
     pub family: Family,
     pub kind: ProcessKind,
+    /// What tells it from others of the same name, such as `finish` for one part of a transition.
+    pub duty: Option<&'static str>,
     pub span: Span,
     /// Its numbers are `first..first + count`: in order of instance, or against it if `reversed`.
     pub first: u32,

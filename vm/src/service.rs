@@ -124,11 +124,12 @@ macro_rules! for_each_service {
             /// Rounds towards zero, and sets `OVERFLOW` if the magnitude is not below 2^127.
             FloatToWide float_to_wide(x) Memory
 
-            /// Asks the chooser which of `count` candidates to take, from 0, given the policy's proposal.
-            ChooseCandidate choose_candidate(count, proposed) Memory
+            /// Asks the chooser which of `count` candidates to take, from 0, given the policy's proposal. `site`
+            /// is a position in `Program::choices`.
+            ChooseCandidate choose_candidate(site, count, proposed) Memory
             /// Asks the chooser for a delay, and gives it as a wide result. `DETAILS` holds three wide numbers: the
             /// least, the greatest and the policy's proposal. Either of the last two, or the result, is -1 for `inf`.
-            ChooseDelay choose_delay() Memory
+            ChooseDelay choose_delay(site) Memory
             /// Tells the recorders of an event, given as a position in `Program::recorded`, and of the instance, which
             /// for a sparse one is in `KEYS`. `DETAILS` holds the value, if there is one.
             Record record(site, index, changed) Memory

@@ -71,6 +71,7 @@ fn program(remedy: Option<Remedy>) -> Program {
     let agent = Process {
         family: Family { parts: vec![("A".into(), 1)], indices: vec![Type::Range { lo: 1, hi: 2 }] },
         kind: ProcessKind::Agent,
+        duty: None,
         span: Span::default(),
         first: 0,
         count: 2,

@@ -44,6 +44,8 @@ pub struct Options {
     pub choosing: bool,
     /// Whether the bytecode tells the recorders. Without `choosing`, a `Start` may be told early in its instant.
     pub recording: bool,
+    /// See [`Program::guarded`].
+    pub guarded: bool,
 }
 
 /// A chain of assignments passes `undef` on one link a pass. After this many passes, assume the worst.
@@ -105,6 +107,7 @@ impl<'m> Lowering<'m> {
             scale: known.scale.clone(),
             discrete: model.discrete,
             choosing: options.choosing,
+            guarded: options.guarded,
             random_order: ndr.order == Policy::Random,
             declared_variables: model.vars.len(),
             enumerations: model.enumerations.clone(),

@@ -122,10 +122,17 @@ impl<'m> Lowering<'m> {
             Role::Timeout(_) => ProcessKind::Timeout,
             _ => ProcessKind::Transition,
         };
+        let duty = match role {
+            Role::Finisher(_) => Some("finish"),
+            Role::Unblocker(_) => Some("unblock"),
+            Role::Timeout(_) => Some("timeout"),
+            _ => None,
+        };
         let point = self.field(Key::Process(position, ProcessPart::Point), Region::State, &head.family.indices, 1);
         self.program.processes.push(Process {
             family: head.family.clone(),
             kind,
+            duty,
             span: head.span,
             first: self.plan.instances as u32,
             count: count as u32,

@@ -141,8 +141,9 @@ impl<'m> Lowering<'m> {
         let types = self.scope.own.as_ref().map_or(&[][..], |own| &own.types);
         // Under a quantifier an index takes all its values, so reading any is no loss of precision.
         let precise = self.scope.quantifiers > 0 || !patterns.contains(&Pattern::Any);
-        // A direct wake-up may be for a read that was not reached, and would change what a random order draws among.
-        let harmless = self.ndr.order != Policy::Random;
+        // A direct wake-up may be for a read that was not reached, and would change what a random order draws among,
+        // and what a script must give turns to.
+        let harmless = self.ndr.order != Policy::Random && !self.options.choosing;
         precise && harmless && determines(patterns, types) && !self.known.has(Mark::Crowded(channel))
     }
 

@@ -5,11 +5,13 @@
 //! shorter strides, so that the caller is still heard. A pause changes nothing in the run.
 
 mod explain;
+mod image;
 mod limits;
 mod survey;
 mod warmup;
 mod zeno;
 
+pub use image::{Image, Keeper};
 pub use limits::Limits;
 pub use survey::Survey;
 
@@ -46,6 +48,8 @@ pub enum Abandoned {
     Overran,
     /// See [`Exit::Invalid`].
     Invalid,
+    /// It must be set up otherwise, as when the machine cannot hold the image that it was to go on from.
+    Unfit,
 }
 
 /// How far a run has come.
@@ -90,8 +94,17 @@ pub struct Run<'a> {
     pub review: &'a mut dyn FnMut(Survey<'_>) -> ControlFlow<()>,
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
     pub fn complete(self) -> Result<Report, Abandoned> {
+        self.complete_from(None, None)
+    }
+
+    /// Goes on from an image, which must lie within the limits, and hands images to a keeper.
+    pub fn complete_from(
+        self,
+        image: Option<Image<'_>>,
+        keeper: Option<&'a mut dyn Keeper>,
+    ) -> Result<Report, Abandoned> {
         let deadlines = Deadlines::new(self.limits, self.program);
         let watch = Watch::new(deadlines.horizon.is_some(), 0);
         Driver {
@@ -105,8 +118,10 @@ impl Run<'_> {
             steps_before_slice: 0,
             reached: 0,
             known: Known::Before(0),
+            keeper,
+            shaped_by_bounds: false,
         }
-        .complete()
+        .complete(image)
     }
 }
 
@@ -146,19 +161,25 @@ struct Driver<'a> {
     reached: i128,
     /// How far all probes have been brought.
     known: Known,
+    keeper: Option<&'a mut dyn Keeper>,
+    /// Whether the run might have gone otherwise so far, had it other kinds of bound.
+    shaped_by_bounds: bool,
 }
 
 impl Driver<'_> {
-    fn complete(mut self) -> Result<Report, Abandoned> {
-        if let Err(cut) = self.call(self.run.program.initialise) {
+    fn complete(mut self, image: Option<Image<'_>>) -> Result<Report, Abandoned> {
+        let start = self.deadlines.warmup.unwrap_or(0);
+        if let Some(image) = image {
+            self.restore(image)?;
+        } else if let Err(cut) = self.call(self.run.program.initialise) {
             return Ok(self.report(cut.ending()?, None));
         }
         self.run.machine.recording.begin(self.run.program, &self.run.machine.memory);
-        let start = self.deadlines.warmup.unwrap_or(0);
         let mut ending = match self.advance() {
             Ok(end) => end.into(),
             Err(cut) => cut.ending()?,
         };
+        self.offer_image(Some(ending.end));
         let surveyed = self.last_survey(ending.end);
         if let Err(cut) = surveyed.and(self.close_statistics(ending.end)) {
             let failure = cut.ending()?;
@@ -177,8 +198,11 @@ impl Driver<'_> {
     fn advance(&mut self) -> Result<End, Cut> {
         let horizon = self.deadlines.horizon.unwrap_or(i128::MAX);
         if let Some(warmup) = self.deadlines.warmup.filter(|&warmup| warmup <= horizon) {
-            if self.step_until(warmup - 1)? == End::Quiescent && self.deadlines.horizon.is_none() {
-                return Ok(End::Quiescent);
+            if self.step_until(warmup - 1)? == End::Quiescent {
+                self.shaped_by_bounds = true;
+                if self.deadlines.horizon.is_none() {
+                    return Ok(End::Quiescent);
+                }
             }
             self.end_warmup(warmup)?;
         }
@@ -203,7 +227,7 @@ impl Driver<'_> {
         loop {
             let steps_left = self.run.limits.steps.map_or(u64::MAX, |most| most.saturating_sub(self.steps));
             let start = Instant::now();
-            if !self.spend(steps_left.min(self.stride).min(SLICE - self.spent))? {
+            if !self.spend(steps_left.min(self.stride).min(SLICE.saturating_sub(self.spent)))? {
                 return Ok(if self.run.machine.next_timer().is_some() { End::Horizon } else { End::Quiescent });
             }
             if self.run.limits.steps.is_some_and(|most| self.steps >= most) {
@@ -240,6 +264,7 @@ impl Driver<'_> {
     fn end_slice(&mut self) -> Result<(), Cut> {
         let (spent, now) = (std::mem::take(&mut self.spent), self.run.machine.now());
         let stepped = std::mem::replace(&mut self.steps_before_slice, self.steps) != self.steps;
+        self.shaped_by_bounds |= self.watch.is_stalled(self.run.program, now);
         if stepped && self.run.limits.steps.is_some() {
             self.watch.restart(now);
         } else if let Some(zeno) = self.watch.look(self.run.program, &self.run.machine, spent) {
@@ -253,7 +278,10 @@ impl Driver<'_> {
     fn tell_progress(&mut self) -> Result<(), Cut> {
         let (program, now) = (self.run.program, self.run.machine.now());
         match (self.run.progress)(Progress { program, now, steps: self.steps, slices: self.slices }) {
-            ControlFlow::Continue(()) => Ok(()),
+            ControlFlow::Continue(()) => {
+                self.offer_image(None);
+                Ok(())
+            }
             ControlFlow::Break(()) => Err(End::Interrupted.into()),
         }
     }

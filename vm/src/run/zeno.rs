@@ -1,6 +1,7 @@
 //! Notices a run that goes on without letting time pass.
 
 use crate::{Machine, Program, SchedulerState};
+use serde::{Deserialize, Serialize};
 
 /// How far ε may grow while the rest of the clock stands.
 const MOST_EPSILONS: i128 = 100_000;
@@ -25,8 +26,9 @@ impl Zeno {
 }
 
 /// Looks at the machine between slices.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Watch {
-    has_horizon: bool,
+    pub has_horizon: bool,
     /// The clock when its rational part was last seen to move.
     moved_at: i128,
     /// The clock at the last look, and the budget spent since it was first seen there.
@@ -36,6 +38,7 @@ pub(super) struct Watch {
 }
 
 /// The state that Brent's method compares later ones with.
+#[derive(Clone, Serialize, Deserialize)]
 struct Saved {
     state: Vec<i64>,
     heap: Vec<i64>,
@@ -53,6 +56,11 @@ impl Watch {
     /// Forgets all that it has seen.
     pub fn restart(&mut self, now: i128) {
         *self = Self::new(self.has_horizon, now);
+    }
+
+    /// Whether no more than ε has passed since the last look.
+    pub fn is_stalled(&self, program: &Program, now: i128) -> bool {
+        now == self.now || epsilon_parts(program, now - self.moved_at).is_some()
     }
 
     pub fn look(&mut self, program: &Program, machine: &Machine, spent: u64) -> Option<Zeno> {

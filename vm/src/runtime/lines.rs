@@ -7,6 +7,7 @@ use super::heap;
 use super::pool::Pool;
 use crate::Memory;
 use crate::service::{HEAP_NODE_WORDS, HEAP_WORDS};
+use serde::{Deserialize, Serialize};
 
 /// A line is a priority queue, and then a word that is 1 if the last to look found nothing.
 const LACKING: usize = HEAP_WORDS as usize;
@@ -17,7 +18,7 @@ const SUMMONED: usize = LINE + 1;
 const NEXT_OF_OWNER: usize = LINE + 2;
 const WORDS: usize = LINE + 3;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Lines {
     tickets: Pool,
 }

@@ -2,7 +2,7 @@
 
 mod heap;
 pub mod lines;
-mod pool;
+pub mod pool;
 pub mod random;
 pub mod recording;
 mod services;

@@ -1,9 +1,10 @@
 //! Recycles areas of memory that all have one size.
 
 use crate::Memory;
+use serde::{Deserialize, Serialize};
 
 /// Free areas are chained through their first words.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub struct Pool {
     first: usize,
 }

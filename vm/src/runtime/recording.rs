@@ -34,12 +34,17 @@ impl Recording {
         self.recorders.iter_mut().for_each(|recorder| recorder.begin(Initial { program, memory }));
     }
 
+    /// Of the running process, once there is one.
+    pub fn rank(&self, memory: &Memory) -> Option<i64> {
+        self.begun.then(|| memory[CURRENT as usize])
+    }
+
     pub fn record(&mut self, memory: &Memory, time: i128, site: usize, index: u64, changed: bool) {
         let (Recorded { event, subject, span }, shape) = self.sites[site];
         let keys = shape.key_words.map(|words| memory.slice(KEYS as usize, words));
         let instance = keys.map_or(Instance::Dense(index), Instance::Sparse);
         let value = memory.slice(DETAILS as usize, shape.value_words);
-        let rank = self.begun.then(|| memory[CURRENT as usize]);
+        let rank = self.rank(memory);
         let steps = self.steps_in_budget.saturating_add_signed(-memory[BUDGET as usize] - memory[IDLE as usize]);
         let record = Record { time, steps, rank, span, event, subject, instance, value, changed };
         self.recorders.iter_mut().for_each(|recorder| recorder.record(record));

@@ -5,6 +5,7 @@ use super::{heap, watchers, wide};
 use crate::Machine;
 use crate::header::{DETAILS, HIGH, KEYS, OVERFLOW};
 use crate::history::{BEFORE, Change, Line};
+use crate::hooks::{Chooser, Occasion};
 use crate::service::Noted;
 use crate::types::{UNDEF, float, word};
 
@@ -271,18 +272,27 @@ impl Machine {
 
 /// Hooks.
 impl Machine {
+    /// The chooser, ready for a question.
+    fn chooser_at(&mut self, site: i64) -> Option<&mut Box<dyn Chooser>> {
+        let occasion =
+            Occasion { time: self.now(), rank: self.recording.rank(&self.memory), site: Some(site as usize) };
+        let chooser = self.chooser.as_mut()?;
+        chooser.locate(occasion);
+        Some(chooser)
+    }
+
     #[inline]
-    pub fn choose_candidate(&mut self, count: i64, proposed: i64) -> i64 {
-        let Some(chooser) = &mut self.chooser else { return proposed };
+    pub fn choose_candidate(&mut self, site: i64, count: i64, proposed: i64) -> i64 {
+        let Some(chooser) = self.chooser_at(site) else { return proposed };
         chooser.candidate(count as u64, proposed as u64).min((count as u64).saturating_sub(1)) as i64
     }
 
     #[inline]
-    pub fn choose_delay(&mut self) -> i64 {
+    pub fn choose_delay(&mut self, site: i64) -> i64 {
         const FOR_EVER: i128 = -1;
         let details = self.memory.slice(DETAILS as usize, 6);
         let [least, greatest, proposed] = [0, 2, 4].map(|at| wide::join(details[at], details[at + 1]));
-        let Some(chooser) = &mut self.chooser else { return self.wide_result(proposed) };
+        let Some(chooser) = self.chooser_at(site) else { return self.wide_result(proposed) };
         let finite = |delay: i128| (delay != FOR_EVER).then_some(delay);
         let delay = match chooser.delay(least, finite(greatest), finite(proposed)) {
             Some(delay) => delay.min(finite(greatest).unwrap_or(i128::MAX)).max(least),

@@ -1,5 +1,7 @@
 //! Quantiles in bounded memory: counts of samples rounded to a few significant bits.
 
+use serde::{Deserialize, Serialize};
+
 /// Rounding to 7 significant bits errs by at most 1/128, and leaves the integers up to 128 as they are.
 const DROPPED_BITS: u32 = f64::MANTISSA_DIGITS - 7;
 /// So many samples are kept as they are, which is exact, and smaller than their counts would be.
@@ -8,16 +10,16 @@ const MOST_KEPT: usize = 128;
 const OCTAVE: usize = 64;
 
 /// A handle is a position here, plus 1.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Sketches(Vec<Sketch>);
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Sketch {
     kept: Vec<f64>,
     counted: Option<Box<Histogram>>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Histogram {
     negative: Magnitudes,
     zeros: u64,
@@ -25,7 +27,7 @@ struct Histogram {
 }
 
 /// The counts of consecutive bins.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 struct Magnitudes {
     first: usize,
     counts: Vec<u64>,

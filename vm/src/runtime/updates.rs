@@ -27,7 +27,7 @@ const DROPPED: u32 = 0;
 pub struct Updates {
     targets: Vec<Target>,
     record_words: usize,
-    records: Pool,
+    pub records: Pool,
     log: Vec<Staged>,
     blocks: Vec<Block>,
     /// A hash table of positions in the log, plus 1.

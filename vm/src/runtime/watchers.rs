@@ -4,6 +4,7 @@
 
 use super::pool::Pool;
 use crate::Memory;
+use serde::{Deserialize, Serialize};
 
 /// The words of an entry. Since `NEXT` is the first, the start of a list can stand for an entry before all others.
 const NEXT: usize = 0;
@@ -13,7 +14,7 @@ const RANK: usize = 2;
 const NEXT_OF_OWNER: usize = 3;
 const WORDS: usize = 4;
 
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Watchers {
     entries: Pool,
 }

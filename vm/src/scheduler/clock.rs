@@ -5,6 +5,7 @@ use crate::Memory;
 use crate::header::NOW;
 use crate::runtime::wide;
 use num_traits::{AsPrimitive, PrimInt, WrappingSub};
+use serde::{Deserialize, Serialize};
 
 /// A time is never negative, so an unsigned integer holds it with room for `NEVER`.
 pub trait Time: PrimInt + WrappingSub + From<u16> + AsPrimitive<usize> + AsPrimitive<i128> {
@@ -78,8 +79,16 @@ pub trait Queue {
     /// It may decline even then.
     fn take_only(&mut self, latest: Self::Time, memory: &Memory) -> Option<(Self::Time, i64)>;
 
-    /// Visits each timer's time and rank, in any order.
-    fn visit(&self, visitor: &mut impl FnMut(Self::Time, i64));
+    /// Visits each timer's time and rank, and whether it can be cancelled, in any order.
+    fn visit(&self, visitor: &mut impl FnMut(Self::Time, i64, bool));
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Timer {
+    pub time: i128,
+    pub rank: i64,
+    /// Whether it can be cancelled.
+    pub armed: bool,
 }
 
 pub struct Clock<Q: Queue> {
@@ -161,10 +170,16 @@ impl<Q: Queue> Clock<Q> {
     }
 
     /// In ascending order.
-    pub fn timers(&self) -> Vec<(i128, i64)> {
+    pub fn timers(&self) -> Vec<Timer> {
         let mut timers = Vec::new();
-        self.queue.visit(&mut |time, rank| timers.push((time.as_(), rank)));
+        self.queue.visit(&mut |time, rank, armed| timers.push(Timer { time: time.as_(), rank, armed }));
         timers.sort_unstable();
         timers
+    }
+
+    /// Sets a timer, unless its time has come or is beyond the clock.
+    pub fn restore(&mut self, memory: &Memory, Timer { time, rank, armed }: Timer) -> Option<()> {
+        let ([low, high], set) = (wide::split(time), if armed { Self::arm } else { Self::schedule });
+        (AsPrimitive::<i128>::as_(Q::Time::nearest(time)) == time && set(self, memory, rank, low, high)).then_some(())
     }
 }

@@ -77,8 +77,8 @@ impl<T: Time> Queue for Mixed<T> {
         self.scheduled.take_only()
     }
 
-    fn visit(&self, visitor: &mut impl FnMut(T, i64)) {
+    fn visit(&self, visitor: &mut impl FnMut(T, i64, bool)) {
         self.armed.visit(visitor);
-        self.scheduled.visit(visitor);
+        self.scheduled.visit(&mut |time, rank| visitor(time, rank, false));
     }
 }

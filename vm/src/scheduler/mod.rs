@@ -1,8 +1,20 @@
 //! Decides what runs next: the ranks that are ready now, and the timers that will make others so.
 
+macro_rules! with_clock {
+    ($any:expr, $clock:ident => $body:expr) => {
+        match $any {
+            AnyClock::Handful($clock) => $body,
+            AnyClock::Few($clock) => $body,
+            AnyClock::Many($clock) => $body,
+            AnyClock::Wide($clock) => $body,
+        }
+    };
+}
+
 mod calendar;
 mod clock;
 mod days;
+mod image;
 mod mixed;
 mod prefetch;
 mod ready;
@@ -10,14 +22,16 @@ mod slots;
 mod tournament;
 
 use crate::header::{BUDGET, CURRENT, LEAST_READY, SEED};
-use crate::hooks::Chooser;
+use crate::hooks::{Chooser, Occasion};
 use crate::program::Group;
 use crate::runtime::random::{Stream, mix};
 use crate::service::NO_STEP;
 use crate::{Memory, Program};
 use clock::Clock;
+pub(crate) use image::SchedulerImage;
 use mixed::Mixed;
 use ready::{NONE, ReadySet};
+use serde::{Deserialize, Serialize};
 use slots::{SLOTS, Slots};
 use tournament::Tournament;
 
@@ -27,7 +41,7 @@ const FEW_PROCESSES: u32 = 128;
 const ORDER_STREAM: i64 = i64::from_be_bytes(*b"ndrorder");
 
 /// All of the scheduler that decides the future of a run.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct SchedulerState {
     /// In ascending order, as are the timers.
     pub ready: Vec<i64>,
@@ -53,17 +67,6 @@ enum AnyClock {
     Few(Clock<Tournament<u64>>),
     Many(Clock<Mixed<u64>>),
     Wide(Clock<Mixed<u128>>),
-}
-
-macro_rules! with_clock {
-    ($any:expr, $clock:ident => $body:expr) => {
-        match $any {
-            AnyClock::Handful($clock) => $body,
-            AnyClock::Few($clock) => $body,
-            AnyClock::Many($clock) => $body,
-            AnyClock::Wide($clock) => $body,
-        }
-    };
 }
 
 #[inline(always)]
@@ -145,7 +148,7 @@ impl Scheduler {
         }
         let mut rank = self.ready.least();
         if (self.random_order || chooser.is_some()) && rank >= self.first_step && self.ready.len() > 1 {
-            rank = self.choose(chooser);
+            rank = self.choose(memory, chooser);
         }
         self.unwake(memory, rank);
         make_current(memory, rank)
@@ -157,10 +160,13 @@ impl Scheduler {
     }
 
     #[inline(never)]
-    fn choose(&mut self, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
+    fn choose(&mut self, memory: &Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
         let last = self.ready.len() - 1;
         let proposed = if self.random_order { Stream(&mut self.order_stream).up_to(last as u64) as usize } else { 0 };
-        let Some(chooser) = chooser else { return self.ready.nth(proposed) };
+        let Some(chooser) = chooser.as_mut().filter(|chooser| chooser.orders()) else {
+            return self.ready.nth(proposed);
+        };
+        chooser.locate(Occasion { time: self.now(memory), ..Occasion::default() });
         let ranks = self.ready.ranks();
         ranks[chooser.order(&ranks, proposed).min(last)]
     }
@@ -245,6 +251,7 @@ impl Scheduler {
 
     pub fn state(&self) -> SchedulerState {
         let timers = with_clock!(&self.clock, clock => clock.timers());
+        let timers = timers.iter().map(|timer| (timer.time, timer.rank)).collect();
         SchedulerState { ready: self.ready.ranks(), timers, order_stream: self.order_stream }
     }
 }

@@ -71,7 +71,10 @@ impl Queue for Slots {
         Some((!first.0, rank_of(first)))
     }
 
-    fn visit(&self, visitor: &mut impl FnMut(u64, i64)) {
-        self.slots.iter().filter(|slot| **slot != EMPTY).for_each(|slot| visitor(!slot.0, rank_of(*slot)));
+    fn visit(&self, visitor: &mut impl FnMut(u64, i64, bool)) {
+        self.slots
+            .iter()
+            .filter(|slot| **slot != EMPTY)
+            .for_each(|slot| visitor(!slot.0, rank_of(*slot), slot.1 & ARMED != 0));
     }
 }

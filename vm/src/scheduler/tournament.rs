@@ -91,11 +91,11 @@ impl<T: Time> Tournament<T> {
         winner(pair[0], pair[1])
     }
 
-    fn visit_below(&self, at: usize, node: Node<T>, visitor: &mut impl FnMut(T, i64)) {
+    fn visit_below(&self, at: usize, node: Node<T>, visitor: &mut impl FnMut(T, i64, bool)) {
         match self.pairs.get(at) {
             _ if node.0.is_zero() || at == self.spent => {}
             Some(pair) => (0..2).for_each(|side| self.visit_below(2 * at + side, pair[side], visitor)),
-            None => visitor(!node.0, rank_of(node)),
+            None => visitor(!node.0, rank_of(node), node.1 & ARMED != 0),
         }
     }
 }
@@ -144,7 +144,7 @@ impl<T: Time> Queue for Tournament<T> {
         Some((time, rank_of(self.root)))
     }
 
-    fn visit(&self, visitor: &mut impl FnMut(T, i64)) {
+    fn visit(&self, visitor: &mut impl FnMut(T, i64, bool)) {
         self.visit_below(ROOT, self.root, visitor);
     }
 }

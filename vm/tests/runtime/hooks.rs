@@ -33,10 +33,10 @@ impl Chooser for Greedy {
 
 fn answers(mut machine: Machine, greatest: i128) -> (i64, i128, [i64; 5]) {
     put(&mut machine, DETAILS, [2, greatest, 3].map(halves).as_flattened());
-    let low = machine.choose_delay();
+    let low = machine.choose_delay(0);
     let delay = wide_result(&machine, low);
     let order = [13, 8, 15, 5, 1].map(|rank| machine.wake(rank)).map(|_| machine.next());
-    (machine.choose_candidate(5, 1), delay, order)
+    (machine.choose_candidate(0, 5, 1), delay, order)
 }
 
 #[test]

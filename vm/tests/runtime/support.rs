@@ -20,6 +20,7 @@ pub fn with_processes(mut program: Program, families: &[(u32, bool)]) -> Program
         program.processes.push(Process {
             family: Family::default(),
             kind: ProcessKind::Agent,
+            duty: None,
             span: Span::default(),
             first,
             count,

@@ -16,7 +16,9 @@ impl<'m> Lowering<'m> {
         let (found, bindings) = self.paying(span, |this| {
             this.charge(this.model.costs.choose.as_ref());
             match (&binder.names[..], &binder.filter) {
-                ([(name, domain @ (Domain::Sort(_) | Domain::Range(..)))], None) => this.choose_in_range(*name, domain),
+                ([(name, domain @ (Domain::Sort(_) | Domain::Range(..)))], None) => {
+                    this.choose_in_range(*name, domain, span)
+                }
                 _ => this.choose_by_scanning(binder, span),
             }
         });
@@ -26,23 +28,23 @@ impl<'m> Lowering<'m> {
     }
 
     /// The position that the policy takes among candidates in ascending order, of which there is at least one.
-    fn position_among(&mut self, count: Reg, best: Option<Reg>) -> Reg {
+    fn position_among(&mut self, count: Reg, best: Option<Reg>, span: Span) -> Reg {
         let last = self.code.sub(count, 1);
         let proposed = match self.ndr.choose {
             Policy::First | Policy::Min => best.unwrap_or_else(|| self.code.constant(0)),
             Policy::Last | Policy::Max => best.unwrap_or(last),
             Policy::Random => self.draw(Service::UpTo, Some(last)),
         };
-        self.offer(count, proposed)
+        self.offer(count, proposed, span)
     }
 
-    fn choose_in_range(&mut self, name: LocalId, domain: &'m Domain) -> (Reg, Bindings) {
+    fn choose_in_range(&mut self, name: LocalId, domain: &'m Domain, span: Span) -> (Reg, Bindings) {
         let Listed::Range(lo, hi) = self.members(domain) else { return (self.code.constant(0), Vec::new()) };
         let (found, chosen) = (self.code.compare(lo, Condition::Le, hi), self.code.variable_from(lo));
         self.when(found, |this| {
             let last = this.code.sub(hi, lo);
             let count = this.code.add(last, 1);
-            let position = this.position_among(count, None);
+            let position = this.position_among(count, None, span);
             this.code.advance(chosen, position);
         });
         let (least, most) = (self.code.bounds(lo), self.code.bounds(hi));
@@ -73,7 +75,7 @@ impl<'m> Lowering<'m> {
             self.with(|scope| &mut scope.escape, escape, |this| this.count_candidates(binder, count, extreme, span));
         self.code.place(counted);
         self.when(count, |this| {
-            let chosen = this.position_among(count, best);
+            let chosen = this.position_among(count, best, span);
             this.code.assign(position, chosen);
         });
         let after = stream.filter(|_| !takes_first).map(|stream| (stream, self.code.load(stream)));

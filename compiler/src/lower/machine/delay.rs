@@ -91,7 +91,7 @@ impl<'m> Lowering<'m> {
             Policy::Random => (self.random_delay(interval, span), zero),
         };
         let (length, endless) =
-            if self.options.choosing { self.offer_delay(interval, length, endless) } else { (length, endless) };
+            if self.options.choosing { self.offer_delay(interval, length, endless, span) } else { (length, endless) };
         let nothing = self.code.number(0, length.is_wide());
         Duration { length: self.code.select_words(endless, nothing, length), takes_time, endless }
     }
@@ -132,7 +132,13 @@ impl<'m> Lowering<'m> {
         self.later_by(lo, extra, span)
     }
 
-    fn offer_delay(&mut self, Interval { lo, hi, open, .. }: Interval, length: Words, endless: Reg) -> (Words, Reg) {
+    fn offer_delay(
+        &mut self,
+        Interval { lo, hi, open, .. }: Interval,
+        length: Words,
+        endless: Reg,
+        span: Span,
+    ) -> (Words, Reg) {
         let infinite = self.code.number(-1, lo.is_wide());
         let offered =
             [lo, self.code.select_words(open, infinite, hi), self.code.select_words(endless, infinite, length)];
@@ -140,7 +146,8 @@ impl<'m> Lowering<'m> {
             let ([low, high], to) = (self.code.pair(number), self.code.fixed(address));
             self.code.store_words(to, Words { low, high: Some(high) });
         }
-        let low = self.code.service(Service::ChooseDelay, &[]);
+        let site = self.choice_site(span);
+        let low = self.code.service(Service::ChooseDelay, &[site]);
         let chosen = self.code.wide_result(low, lo.is_wide());
         (chosen, self.code.is_negative(chosen))
     }

@@ -124,13 +124,13 @@ impl<'m> Lowering<'m> {
             Distribution::Bernoulli => {
                 let unit = self.draw(Service::Uniform, None);
                 let success = self.code.compare(unit, Condition::FloatLt, a);
-                return Val::word(self.offer_coin(success, a));
+                return Val::word(self.offer_coin(success, a, span));
             }
             Distribution::Randint => {
                 let most = self.code.sub(b, a);
                 let position = self.draw(Service::UpTo, Some(most));
                 let count = self.code.add(most, 1);
-                let position = self.offer(count, position);
+                let position = self.offer(count, position, span);
                 let sample = self.code.add(a, position);
                 return Val::word(self.code.variable_within(sample, (self.code.bounds(a).0, self.code.bounds(b).1)));
             }
@@ -197,11 +197,20 @@ impl<'m> Lowering<'m> {
     }
 
     /// Lets the chooser replace the position that the policy proposes among `count`.
-    pub fn offer(&mut self, count: Reg, proposed: Reg) -> Reg {
-        if self.options.choosing { self.code.service(Service::ChooseCandidate, &[count, proposed]) } else { proposed }
+    pub fn offer(&mut self, count: Reg, proposed: Reg, span: Span) -> Reg {
+        if !self.options.choosing {
+            return proposed;
+        }
+        let site = self.choice_site(span);
+        self.code.service(Service::ChooseCandidate, &[site, count, proposed])
     }
 
-    fn offer_coin(&mut self, success: Reg, chance: Reg) -> Reg {
+    pub fn choice_site(&mut self, span: Span) -> Reg {
+        self.program.choices.push(span);
+        self.code.constant(self.program.choices.len() as i64 - 1)
+    }
+
+    fn offer_coin(&mut self, success: Reg, chance: Reg, span: Span) -> Reg {
         if !self.options.choosing {
             return success;
         }
@@ -209,7 +218,7 @@ impl<'m> Lowering<'m> {
         self.code.branch(chance, Condition::FloatEq, 0.0, certain);
         self.code.branch(chance, Condition::FloatEq, 1.0, certain);
         let sides = self.code.constant(2);
-        let chosen = self.offer(sides, success);
+        let chosen = self.offer(sides, success, span);
         self.code.assign(outcome, chosen);
         self.code.place(certain);
         self.code.bound(outcome, (0, 1))
@@ -238,7 +247,7 @@ impl<'m> Lowering<'m> {
         }
         let last = self.code.sub(possible, 1);
         let position = self.code.min(position, last);
-        let position = self.offer(possible, position);
+        let position = self.offer(possible, position, span);
         for (at, ((_, option), (_, through))) in options.iter().zip(limits).enumerate() {
             let later = (at + 1 < options.len()).then(|| self.code.label());
             later.into_iter().for_each(|later| self.code.branch(through, Condition::Le, position, later));

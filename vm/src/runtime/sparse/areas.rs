@@ -2,14 +2,12 @@
 
 use crate::Memory;
 use crate::runtime::pool::Pool;
+use serde::{Deserialize, Serialize};
 
-pub struct Areas([Pool; usize::BITS as usize]);
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Areas([[Pool; 8]; usize::BITS as usize / 8]);
 
 impl Areas {
-    pub fn new() -> Self {
-        Self([Pool::default(); _])
-    }
-
     /// An area that holds whatever it held before.
     pub fn take(&mut self, memory: &mut Memory, words: usize) -> Option<usize> {
         self.pool(words).take(memory, words.next_power_of_two())
@@ -23,6 +21,6 @@ impl Areas {
     }
 
     fn pool(&mut self, words: usize) -> &mut Pool {
-        &mut self.0[words.next_power_of_two().ilog2() as usize]
+        &mut self.0.as_flattened_mut()[words.next_power_of_two().ilog2() as usize]
     }
 }

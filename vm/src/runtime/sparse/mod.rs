@@ -7,7 +7,7 @@ mod hash;
 mod window;
 
 use crate::{Memory, Program};
-use areas::Areas;
+pub use areas::Areas;
 pub use hash::hash_words;
 
 /// The words at a table's root. First the window, which bytecode knows: its least key, length and area.
@@ -26,7 +26,7 @@ const NEW_KEY_COST: i64 = 16;
 
 pub struct Tables {
     tables: Vec<Table>,
-    areas: Areas,
+    pub areas: Areas,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Tables {
             record_words: table.record_words as usize,
             blank: table.blank as usize,
         });
-        Self { tables: tables.collect(), areas: Areas::new() }
+        Self { tables: tables.collect(), areas: Areas::default() }
     }
 
     /// The key's record, or else the blank one.
