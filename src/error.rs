@@ -10,7 +10,7 @@ use std::{fmt, io};
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum Error {
-    /// A file could not be read as the text of a model.
+    /// A file could not be read as the text of a model, or as its input.
     Read {
         /// The file.
         path: PathBuf,
@@ -26,6 +26,8 @@ pub enum Error {
     },
     /// The model is wrong. There may be warnings among the messages.
     Model(Vec<Message>),
+    /// A file of recorded inputs is wrong. The title says where.
+    Input(Diagnostic),
     /// The options of a run cannot be met.
     Options(String),
     /// Horolog itself has a bug.
@@ -90,6 +92,7 @@ impl Error {
             Self::Model(messages) => return messages.clone(),
             Self::Read { path, cause } => Diagnostic::error(format!("cannot read `{}`: {cause}", path.display())),
             Self::Write { path, cause } => Diagnostic::error(format!("cannot write `{}`: {cause}", path.display())),
+            Self::Input(diagnostic) => diagnostic.clone(),
             Self::Options(problem) => Diagnostic::error(problem),
             Self::Internal(problem) => Diagnostic::error(format!("internal error: {problem}"))
                 .help("this is a bug in Horolog, not in the model"),

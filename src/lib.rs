@@ -26,6 +26,7 @@
 mod compiled;
 mod engines;
 mod error;
+mod input;
 mod loader;
 mod model;
 mod number;

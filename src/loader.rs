@@ -14,6 +14,7 @@ const MOST_FILE_MIB: u64 = 256;
 pub struct Loader {
     parts: Vec<Part>,
     overrides: Vec<(String, String)>,
+    inputs: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -46,6 +47,14 @@ impl Loader {
         self
     }
 
+    /// Adds a CSV file of recorded values for external functions, as `--input` does. `-` is standard input.
+    ///
+    /// [`Self::load`] reads its header, and the model keeps it open. Each run streams its rows.
+    pub fn input(mut self, path: impl Into<PathBuf>) -> Self {
+        self.inputs.push(path.into());
+        self
+    }
+
     /// Reads the files, and checks names and types. [`Model::check`] finds the remaining errors.
     pub fn load(self) -> Result<Model, Error> {
         let (mut sources, mut files) = (Sources::new(), Vec::new());
@@ -61,7 +70,8 @@ impl Loader {
                 },
             }
         }
-        Model::new(sources, files, &self.overrides)
+        files.extend(self.inputs.iter().filter(|path| *path != "-").cloned());
+        Model::new(sources, files, &self.overrides, &self.inputs)
     }
 }
 

@@ -1,11 +1,12 @@
 //! A loaded model, and the things that can be done with it.
 
 use crate::compiled::{Cache, Compiled};
+use crate::input::{self, Inputs};
 use crate::stack::on_big_stack;
 use crate::trace::Traces;
 use crate::whole_file;
-use crate::{Diagnostic, Engine, Error, Hooks, Loader, Message, Progress, Report, RunOptions, Span};
-use horolog_compiler::{Checked, Options, Sources, model};
+use crate::{Diagnostic, Engine, Error, Hooks, Loader, Message, Progress, Report, RunOptions, Severity, Span};
+use horolog_compiler::{Options, Sources, model};
 use horolog_vm::Machine;
 use horolog_vm::report::{Location, ModelText};
 use horolog_vm::run::{Abandoned, Run};
@@ -19,6 +20,7 @@ pub struct Model {
     checked: model::Model,
     text: Arc<Text>,
     warnings: Vec<Message>,
+    inputs: Inputs,
     cache: Cache,
     /// The files that it was read from, which no output may replace.
     files: Vec<PathBuf>,
@@ -40,18 +42,24 @@ impl Model {
         Loader::new().text("model.hl", text).load()
     }
 
-    pub(crate) fn new(sources: Sources, files: Vec<PathBuf>, overrides: &[(String, String)]) -> Result<Self, Error> {
+    pub(crate) fn new(
+        sources: Sources,
+        files: Vec<PathBuf>,
+        overrides: &[(String, String)],
+        inputs: &[PathBuf],
+    ) -> Result<Self, Error> {
         let blank = sources.texts().all(|text| text.trim().is_empty());
-        let Checked { model, mut diagnostics } = on_big_stack(|| horolog_compiler::check(&sources, overrides));
+        let (model, mut diagnostics) = on_big_stack(|| input::check(&sources, overrides, inputs))?;
         diagnostics.extend(blank.then(|| Diagnostic::warning("the model is empty")));
         let sources = Arc::new(sources);
         let messages = Message::all(diagnostics, &sources);
-        let Some(checked) = model else { return Err(Error::Model(messages)) };
+        let Some((checked, inputs)) = model else { return Err(Error::Model(messages)) };
         let properties = checked.properties.iter().map(|property| property.family.name()).collect();
         Ok(Self {
             checked,
             text: Arc::new(Text { sources, properties }),
             warnings: messages,
+            inputs,
             cache: Cache::default(),
             files,
         })
@@ -62,9 +70,14 @@ impl Model {
         &self.warnings
     }
 
-    /// Finds the errors that show only when the model is compiled, as a run would.
+    /// A warning for each external function that has no source. A run takes these as errors.
+    pub fn missing_sources(&self) -> Vec<Message> {
+        Message::all(input::missing_sources(&self.checked, Severity::Warning), &self.text.sources)
+    }
+
+    /// Finds the errors that show only when the model is compiled, or its inputs are read, as a run would.
     pub fn check(&self) -> Result<(), Error> {
-        self.compile(&Options::default()).map(drop)
+        self.inputs.read_through(&self.compile(&Options::default())?.program.scale).map_err(Error::Input)
     }
 
     /// A declaration that surely keeps a run going for ever, unless the run is bounded.
@@ -79,7 +92,7 @@ impl Model {
 
     /// A listing of the bytecode that a run with these options starts with.
     pub fn disassemble(&self, options: &RunOptions) -> Result<String, Error> {
-        Ok(horolog_vm::disassemble(&self.compile(&options.lowering(self.checked.discrete)?)?.program))
+        Ok(horolog_vm::disassemble(&self.compile(&self.first_lowering(options)?)?.program))
     }
 
     /// Simulates the model once. A fault or a violation is part of the report, and no error.
@@ -98,8 +111,12 @@ impl Model {
                 "this Horolog was built without the cargo feature `jit`; use `--engine vm` or `--engine auto`";
             return Err(Error::Options(problem.to_owned()));
         }
+        let missing = input::missing_sources(&self.checked, Severity::Error);
+        if !missing.is_empty() {
+            return Err(Error::Model(Message::all(missing, &self.text.sources)));
+        }
         let limits = options.limits()?;
-        let mut lowering = options.lowering(self.checked.discrete)?;
+        let mut lowering = self.first_lowering(options)?;
         // A caller's recorder hears of starts, which come in their turns only where a chooser could be asked.
         lowering.choosing = hooks.chooser.is_some() || hooks.recorder.is_some();
         lowering.recording = hooks.recorder.is_some();
@@ -111,6 +128,7 @@ impl Model {
             let compiled = self.compile(&lowering)?;
             let program = &compiled.program;
             let mut machine = Machine::new(program, options.seed, options.run, limits.memory);
+            machine.set_feed(self.inputs.feed(&program.scale));
             if let Some(make) = &mut hooks.chooser {
                 machine.set_chooser(make(program));
             }
@@ -139,6 +157,7 @@ impl Model {
                         lowering = refined;
                     }
                 }
+                Err(Abandoned::Input(diagnostic)) => return Err(Error::Input(diagnostic)),
                 Err(Abandoned::Overran) => overran = true,
                 Err(Abandoned::Invalid | Abandoned::Unfit) => {
                     return Err(Error::Internal("the bytecode left its memory".to_owned()));
@@ -151,6 +170,11 @@ impl Model {
         let written: Vec<&Path> = options.traces.iter().map(PathBuf::as_path).collect();
         let read: Vec<&Path> = self.files.iter().map(PathBuf::as_path).collect();
         whole_file::refuse_clashes(&written, &read)
+    }
+
+    fn first_lowering(&self, options: &RunOptions) -> Result<Options, Error> {
+        let lowering = options.lowering(self.checked.discrete)?;
+        Ok(Options { scale: self.inputs.first_scale(&lowering.scale), ..lowering })
     }
 
     fn compile(&self, options: &Options) -> Result<Arc<Compiled>, Error> {

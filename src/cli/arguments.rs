@@ -42,6 +42,9 @@ pub struct Source {
     /// Give a param another value; may be repeated
     #[arg(long, value_name = "P=V", value_parser = assignment)]
     set: Vec<(String, String)>,
+    /// Take the values of external functions from this CSV file, or with - from standard input; may be repeated
+    #[arg(long, value_name = "F.csv")]
+    input: Vec<PathBuf>,
 }
 
 #[derive(Args)]
@@ -106,6 +109,7 @@ enum Engine {
 impl Source {
     pub fn loader(&self) -> Loader {
         let files = self.files.iter().fold(Loader::new(), Loader::file);
+        let files = self.input.iter().fold(files, Loader::input);
         self.set.iter().fold(files, |loader, (param, value)| loader.set(param, value))
     }
 }

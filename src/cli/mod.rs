@@ -73,8 +73,11 @@ fn run(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Err
 
 fn check(source: &Source, json: bool) -> Result<Outcome, Error> {
     let model = load(source)?;
+    let missing = model.missing_sources();
+    missing.iter().for_each(output::message);
     model.check()?;
-    Ok((Status::Fine, if json { output::json(&diagnostics(model.warnings())) } else { output::text(&"No errors.\n") }))
+    let warnings = [model.warnings(), &missing].concat();
+    Ok((Status::Fine, if json { output::json(&diagnostics(&warnings)) } else { output::text(&"No errors.\n") }))
 }
 
 fn disassemble(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Error> {

@@ -25,6 +25,11 @@ fn nets() {
 }
 
 #[test]
+fn inputs() {
+    check_folder("tests/cases/inputs");
+}
+
+#[test]
 fn errors() {
     check_folder("tests/cases/errors");
 }

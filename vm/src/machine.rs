@@ -1,5 +1,6 @@
 //! The state of one run, apart from registers, and what the driver of a run asks of it.
 
+use crate::feed::Feeding;
 use crate::history::History;
 use crate::hooks::{Chooser, Recorder};
 use crate::runtime::lines::Lines;
@@ -21,6 +22,7 @@ pub struct Machine {
     pub(crate) watchers: Watchers,
     pub(crate) tables: Tables,
     pub(crate) lines: Lines,
+    pub(crate) feeding: Feeding,
     pub(crate) updates: Updates,
     pub(crate) sketches: Sketches,
     pub(crate) recording: Recording,
@@ -47,6 +49,7 @@ impl Machine {
             samplers: Samplers::new(),
             watchers: Watchers::default(),
             lines: Lines::default(),
+            feeding: Feeding::default(),
             tables: Tables::new(program),
             updates: Updates::new(program),
             sketches: Sketches::default(),

@@ -186,6 +186,8 @@ pub struct Site {
 #[derive(Clone, Debug)]
 pub enum Reason {
     Halt,
+    /// The recorded inputs met an [`crate::feed::Obstacle`].
+    Feed,
     /// Of the invariant at this position, whose instance is in `DETAILS`.
     Violation(u32),
     /// `DETAILS` holds two positions in [`Program::writes`], the instance (or `KEYS` the location), and then the two

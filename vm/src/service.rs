@@ -85,6 +85,9 @@ macro_rules! for_each_service {
             /// Adds a sample to the quantile sketch whose handle is at the address `handle`, where 0 is none yet.
             Sketch sketch(handle, sample) Memory
 
+            /// The kind of the recorded inputs' entry that follows `taken` others. Leaves its two words in `DETAILS`.
+            NextEntry next_entry(taken) Memory
+
             /// Tells the history that a signal has had a value of one word since a time.
             Note note(signal, low, high, value) Memory
             /// The same for any value, of the `Noted` form given by its number. `DETAILS` holds three wide numbers:

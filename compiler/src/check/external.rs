@@ -1,7 +1,7 @@
 //! Turns the sources of an external function into inputs and a `def`.
 //!
-//! Schedules and cycles drive a variable, and expressions make a function. With both, the function reads a hidden
-//! variable at the locations that no expression gives.
+//! Schedules, cycles and the columns of files drive a variable, and expressions make a function. With both, the
+//! function reads a hidden variable at the locations that no expression gives. A column beats every other source.
 
 use super::expr::conditional;
 use super::frame::{Frame, Index, read_index, read_indices};
@@ -9,11 +9,19 @@ use super::problems::{Res, error, repeated};
 use super::scope::{ItemId, ScopeId};
 use super::settings::Assignment;
 use super::{Checker, Reported, value};
-use crate::model::{Comparison, Expr, ExprKind, Head, Input, Logic, Source, Value, Var};
+use crate::model::{Comparison, Expr, ExprKind, External, Head, Input, Logic, Recorded, Source, Value, Var};
 use crate::syntax::tree::{self, Declared, Name};
 use crate::walk;
 use horolog_vm::{Span, Type};
 use std::collections::HashMap;
+
+/// The locations of one external function that files give.
+#[derive(Clone, Debug, Default)]
+pub struct Columns {
+    pub locations: Vec<Vec<Value>>,
+    /// Whether it has no others.
+    pub complete: bool,
+}
 
 /// A source, with the locations that it is for.
 struct Feed<'a> {
@@ -38,8 +46,8 @@ impl Feed<'_> {
         self.fixed() == self.pattern.len()
     }
 
-    fn overlaps(&self, other: &Self) -> bool {
-        !self.pattern.iter().zip(&other.pattern).any(|pair| matches!(pair, (Slot::Fixed(a), Slot::Fixed(b)) if a != b))
+    fn overlaps(&self, other: &[Slot]) -> bool {
+        !self.pattern.iter().zip(other).any(|pair| matches!(pair, (Slot::Fixed(a), Slot::Fixed(b)) if a != b))
     }
 
     fn expression(&self) -> bool {
@@ -60,19 +68,30 @@ impl<'a> Checker<'a> {
         self.assignments.get(&item).map_or(&[], Vec::as_slice)
     }
 
+    fn columns_of(&self, item: ItemId) -> Option<&'a Columns> {
+        self.columns?.get(&self.full_name(item))
+    }
+
     /// Whether an external function needs a variable, and whether it needs a `def`.
     pub(super) fn kinds_of_source(&self, item: ItemId) -> (bool, bool) {
+        let columns = self.columns_of(item);
+        if columns.is_some_and(|columns| columns.complete) {
+            return (true, false);
+        }
         let assignments = self.assignments_to(item);
         let replaced =
             assignments.iter().any(|assignment| assignment.target.parts.iter().all(|part| part.args.is_none()));
         let declared = self.declared_source(item).filter(|_| !replaced);
         let sources = || assignments.iter().map(|assignment| assignment.source).chain(declared);
         let computed = sources().any(is_expression);
-        (!computed || !sources().all(is_expression), computed)
+        (columns.is_some() || !computed || !sources().all(is_expression), computed)
     }
 
     /// The sources of a function, each before those that it beats.
     fn feeds(&mut self, item: ItemId, types: &[Type]) -> Res<Vec<Feed<'a>>> {
+        if self.columns_of(item).is_some_and(|columns| columns.complete) {
+            return Ok(Vec::new());
+        }
         let mut feeds = self.each(self.assignments_to(item).to_vec(), |this, assignment| {
             let Assignment { scope, target, source } = assignment;
             let pattern = this.in_scope(scope, |this| this.pattern(target, types))?;
@@ -84,28 +103,17 @@ impl<'a> Checker<'a> {
             let rival = if feed.is_single() {
                 singles.insert(self.pattern_text(feed, types), feed)
             } else {
-                feeds[..position].iter().find(|other| other.fixed() == feed.fixed() && other.overlaps(feed))
+                feeds[..position].iter().find(|other| other.fixed() == feed.fixed() && other.overlaps(&feed.pattern))
             };
             if let Some(rival) = rival {
                 return self.fail(repeated("two sources drive the same location", rival.span, feed.span));
             }
         }
         let (name, scope) = (self.name_of(item), self.items[item].scope);
-        match self.declared_source(item) {
-            Some(source) if feeds.last().is_none_or(|last| last.fixed() > 0) => {
-                let own = self.items[item].declaration.parameters().iter().map(|param| Slot::Any(param.name));
-                let pattern = std::iter::repeat_n(Slot::Any(None), self.scopes[scope].leading).chain(own).collect();
-                feeds.push(Feed { scope, span: name.span, pattern, source });
-            }
-            None if feeds.is_empty() => {
-                let help = format!(
-                    "give a schedule, a `cycle` or an expression after `=`, or in any file: `{} := (0, a; 5, b)`",
-                    self.full_name(item)
-                );
-                return self
-                    .fail(error(name.span, format!("the external function `{}` has no source", name.text)).help(help));
-            }
-            _ => {}
+        if let Some(source) = self.declared_source(item).filter(|_| feeds.last().is_none_or(|last| last.fixed() > 0)) {
+            let own = self.items[item].declaration.parameters().iter().map(|param| Slot::Any(param.name));
+            let pattern = std::iter::repeat_n(Slot::Any(None), self.scopes[scope].leading).chain(own).collect();
+            feeds.push(Feed { scope, span: name.span, pattern, source });
         }
         Ok(feeds)
     }
@@ -167,18 +175,24 @@ impl<'a> Checker<'a> {
         self.in_frame(frame, check)
     }
 
-    /// Whether one of some sources is for a location.
+    /// The pattern of each column of a function.
+    fn column_patterns(&self, item: ItemId) -> Vec<Vec<Slot<'a>>> {
+        let locations = self.columns_of(item).into_iter().flat_map(|columns| &columns.locations);
+        locations.map(|args| args.iter().cloned().map(Slot::Fixed).collect()).collect()
+    }
+
+    /// Whether one of some patterns is for a location.
     fn covers<'f>(
         &mut self,
-        feeds: impl IntoIterator<Item = &'f Feed<'a>>,
+        patterns: impl IntoIterator<Item = &'f Vec<Slot<'a>>>,
         args: &[Expr],
         span: Span,
     ) -> Res<Option<Expr>>
     where
         'a: 'f,
     {
-        let each_covers = self.each(feeds, |this, feed| {
-            let fixed = feed.pattern.iter().zip(args).filter_map(|(slot, arg)| match slot {
+        let each_covers = self.each(patterns, |this, pattern| {
+            let fixed = pattern.iter().zip(args).filter_map(|(slot, arg)| match slot {
                 Slot::Fixed(value) => {
                     Some((arg.clone(), Expr { kind: ExprKind::Const(value.clone()), ty: arg.ty, span }))
                 }
@@ -211,7 +225,10 @@ impl<'a> Checker<'a> {
         if feeds.last().is_some_and(|last| last.fixed() > 0) {
             values.push(undef);
         }
-        self.dispatch(&feeds, values, &args)
+        let (own, span) = (self.dispatch(&feeds, values, &args)?, self.name_of(item).span);
+        let Some(recorded) = self.covers(&self.column_patterns(item), &args, span)? else { return Ok(own) };
+        let kind = ExprKind::Var(self.items[item].slot.ok_or(Reported)?, args);
+        Ok(conditional(recorded, Expr { kind, ty: signature.ty, span }, own, span))
     }
 
     /// Chooses the value of the first source that covers the location, or else the last value.
@@ -222,16 +239,20 @@ impl<'a> Checker<'a> {
         let (early, late) = feeds.split_at(values.len() / 2);
         let late_values = values.split_off(early.len());
         let span = early[0].span;
-        let covered = self.covers(early, args, span)?.ok_or(Reported)?;
+        let covered = self.covers(early.iter().map(|feed| &feed.pattern), args, span)?.ok_or(Reported)?;
         Ok(conditional(covered, self.dispatch(early, values, args)?, self.dispatch(late, late_values, args)?, span))
     }
 
     /// Adds the variable of an external function, and the inputs that drive it.
     pub(super) fn define_inputs(&mut self, item: ItemId, indices: &[Index]) -> Res<()> {
-        let Some(var) = self.items[item].slot else { return Ok(()) };
         let (signature, hidden) = (self.signature(item)?, self.items[item].def.is_some());
+        let (head, ty, columns) = (self.head(item, indices), signature.ty, self.columns_of(item));
+        let has_source =
+            columns.is_some() || self.declared_source(item).is_some() || !self.assignments_to(item).is_empty();
+        self.model.externals.push(External { family: head.family.clone(), ty, span: head.span, has_source });
+        let Some(var) = self.items[item].slot else { return Ok(()) };
+        self.model.recorded.extend(columns.map(|columns| Recorded { var, locations: columns.locations.clone() }));
         let read_cost = if hidden { None } else { self.read_cost(item, "external")? };
-        let (head, ty) = (self.head(item, indices), signature.ty);
         self.model.vars.push(Var {
             head,
             ty,
@@ -242,11 +263,13 @@ impl<'a> Checker<'a> {
             reported: !hidden,
         });
         let feeds = self.feeds(item, &signature.indices)?;
+        let recorded = self.column_patterns(item);
         let stored = feeds.iter().enumerate().filter(|(_, feed)| !feed.expression());
         let inputs = self.each(stored, |this, (position, feed)| {
             let (head, free, args) = this.input_head(item, feed, &signature.indices)?;
             let better = if feed.is_single() { &[] } else { &feeds[..position] };
-            let covered = this.covers(better.iter().filter(|other| other.overlaps(feed)), &args, feed.span)?;
+            let better = better.iter().map(|other| &other.pattern).chain(&recorded);
+            let covered = this.covers(better.filter(|other| feed.overlaps(other)), &args, feed.span)?;
             let filter = covered.map(|covered| this.node(ExprKind::Not(Box::new(covered)), Type::Bool, feed.span));
             Ok(Input { head, var, args, filter, source: this.in_feed(feed, &free, |this| this.source(feed, ty))? })
         })?;
@@ -313,5 +336,16 @@ impl<'a> Checker<'a> {
             ),
             None => Ok(Source::Schedule(changes)),
         }
+    }
+
+    /// Notes the names that a file's column may have without being meant for an external function.
+    pub(super) fn list_names(&mut self) {
+        let declared = (0..self.items.len()).map(|item| self.full_name(item));
+        let observed = self.model.observations.iter().map(|observation| observation.family.name());
+        let traced = self.items.iter().flat_map(|item| {
+            let columns = if let Declared::Trace(trace) = &item.declaration.kind { trace.columns } else { &[] };
+            columns.iter().filter_map(|column| Some(self.family_in(item.scope, column.1?.text, Vec::new()).name()))
+        });
+        self.model.names = declared.chain(observed).chain(traced).collect();
     }
 }

@@ -29,6 +29,8 @@ mod study;
 mod transition;
 mod value;
 
+pub use external::Columns;
+
 use crate::model::{DefId, Model, Value};
 use crate::syntax::{Syntax, tree};
 use crate::{Sources, lint, logic};
@@ -46,6 +48,15 @@ pub struct Checked {
 
 /// Parses and checks a model. Each override gives a `param` the value of an expression, as `--set P=v` does.
 pub fn check(sources: &Sources, overrides: &[(String, String)]) -> Checked {
+    check_with_columns(sources, overrides, &HashMap::new())
+}
+
+/// Like [`check`], for a model some of whose external functions, by their full names, are given by files.
+pub fn check_with_columns(
+    sources: &Sources,
+    overrides: &[(String, String)],
+    columns: &HashMap<String, Columns>,
+) -> Checked {
     let syntax = Syntax::default();
     // The names and values of the overrides are parsed as if they were files after the last.
     let first_override = sources.texts().len() as u32;
@@ -54,7 +65,7 @@ pub fn check(sources: &Sources, overrides: &[(String, String)]) -> Checked {
         .filter_map(|((name, value), file)| Some((syntax.expression(file, name)?, syntax.expression(file, value)?)))
         .collect();
 
-    let mut checker = Checker::default();
+    let mut checker = Checker { columns: Some(columns), ..Checker::default() };
     checker.problems.extend(syntax.take_errors());
     let model = checker.model(&files, &settings).ok();
     Checked { model, diagnostics: checker.problems.finish(first_override, overrides) }
@@ -74,6 +85,7 @@ struct Checker<'a> {
     settings: Vec<(ScopeId, &'a tree::Setting<'a>)>,
     assignments: HashMap<ItemId, Vec<settings::Assignment<'a>>>,
     overrides: HashMap<ItemId, &'a tree::Expr<'a>>,
+    columns: Option<&'a HashMap<String, Columns>>,
     costs: costs::Lines<'a>,
     defs: Vec<declaration::PendingDef>,
     /// For the `def`s without parameters that have been tried, their value if it is static.
@@ -107,6 +119,7 @@ impl<'a> Checker<'a> {
         self.limit_report();
         self.problems.none()?;
         self.collect_defs();
+        self.list_names();
         self.convert_observation_indices();
         self.order_dependencies();
         self.problems.none()?;

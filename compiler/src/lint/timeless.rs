@@ -22,7 +22,8 @@ fn flood(model: &Model) -> Option<Diagnostic> {
 
 fn no_delays(model: &Model, usage: &Usage) -> Option<Diagnostic> {
     let reads_clock = |expr| usage.expr(expr).clock;
-    if !model.inputs.is_empty() || !delays(model).all(walk::is_zero) || watched(model).any(reads_clock) {
+    let reads_files = !model.recorded.is_empty() || model.externals.iter().any(|external| !external.has_source);
+    if reads_files || !model.inputs.is_empty() || !delays(model).all(walk::is_zero) || watched(model).any(reads_clock) {
         return None;
     }
     let is_loop = |stmt: &&Stmt| matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::While(..) | StmtKind::Repeat(..));

@@ -29,6 +29,8 @@ pub enum Key {
     Average(usize),
     Probe(usize),
     Table(TableId),
+    /// The indices of each of a variable's recorded locations.
+    Columns(VarId),
     /// The blank record of the sparse table whose root is at this key.
     Blank(Box<Key>),
     /// Records of this many words that can be used again.

@@ -17,6 +17,8 @@ use std::collections::HashMap;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Role {
     Input(usize),
+    /// Drives all the locations that files recorded.
+    Feed,
     Invariant(usize),
     /// Ends the run for a firing that halts, once the invariants have seen its last state.
     Halter,
@@ -56,6 +58,11 @@ impl Plan {
 impl<'m> Lowering<'m> {
     pub fn plan_processes(&mut self) {
         let model = self.model;
+        if let Some(first) = model.recorded.first() {
+            let family = Family { parts: vec![("--input".into(), 0)], indices: Vec::new() };
+            let head = Head { family, indices: Vec::new(), span: model.vars[first.var].head.span };
+            self.plan_process(Role::Feed, &head, Group::Input);
+        }
         // A cycle may read a schedule, which must have changed by then.
         let mut inputs: Vec<_> = model.inputs.iter().enumerate().collect();
         inputs.sort_by_key(|(_, input)| matches!(input.source, Source::Cycle(_)));
@@ -116,7 +123,7 @@ impl<'m> Lowering<'m> {
             count = 0;
         }
         let kind = match role {
-            Role::Input(_) => ProcessKind::Input,
+            Role::Input(_) | Role::Feed => ProcessKind::Input,
             Role::Invariant(_) | Role::Halter => ProcessKind::Invariant,
             Role::Agent(_) => ProcessKind::Agent,
             Role::Timeout(_) => ProcessKind::Timeout,
@@ -168,6 +175,7 @@ impl<'m> Lowering<'m> {
     pub fn process(&mut self, process: usize) -> Body {
         match self.plan.processes[process].role {
             Role::Input(input) => self.coroutine(process, |this| this.drive_input(&this.model.inputs[input])),
+            Role::Feed => self.coroutine(process, Self::follow_feed),
             Role::Invariant(invariant) => self.coroutine(process, |this| this.guard_invariant(invariant)),
             Role::Halter => self.process_function(process, "", |this| this.stop(Span::default(), Reason::Halt, &[])),
             Role::Agent(actor) => self.coroutine(process, |this| {

@@ -44,6 +44,11 @@ pub struct Model {
     /// In order of declaration, which is the order that `ndr order` goes by.
     pub actors: Vec<Actor>,
     pub inputs: Vec<Input>,
+    /// In order of declaration, as are those of them that are `recorded`.
+    pub externals: Vec<External>,
+    pub recorded: Vec<Recorded>,
+    /// The full names of all that is declared or observed, and of the columns of traces.
+    pub names: Vec<String>,
     pub invariants: Vec<Invariant>,
     pub averages: Vec<Average>,
     pub observations: Vec<Observation>,
@@ -103,7 +108,7 @@ pub enum Operator {
     Query(Query),
 }
 
-/// A `var`, or an `external` function whose sources are schedules or cycles.
+/// A `var`, or an `external` function whose sources are schedules, cycles or files.
 ///
 /// Indices are of any type but `Float`. With one that is not finite the function is sparse, and its initial value
 /// neither samples nor reads anything that changes.
@@ -164,6 +169,23 @@ pub enum Actor {
 pub struct Agent {
     pub head: Head,
     pub body: Stmt,
+}
+
+/// An `external` function as it is declared, whatever gives its values.
+#[derive(Clone, Debug)]
+pub struct External {
+    pub family: Family,
+    pub ty: Type,
+    pub span: Span,
+    /// Whether the model or a file gives any of its values. If not, they are all `undef`.
+    pub has_source: bool,
+}
+
+/// The locations of an external variable that the columns of files drive. Columns are numbered through all of these.
+#[derive(Clone, Debug)]
+pub struct Recorded {
+    pub var: VarId,
+    pub locations: Vec<Vec<Value>>,
 }
 
 /// Drives locations of an external variable: one instance of `head` for each. No two inputs drive one location.

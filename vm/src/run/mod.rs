@@ -22,7 +22,7 @@ use crate::report::remains::Remains;
 use crate::report::value::Decoder;
 use crate::report::{End, Exact, ModelText, Report};
 use crate::scale::Remedy;
-use crate::{Machine, Program, Scale, header};
+use crate::{Diagnostic, Machine, Program, Scale, header};
 use explain::{Ending, Scene};
 use limits::Deadlines;
 use std::collections::BTreeSet;
@@ -44,6 +44,8 @@ const ZENO_SAMPLE: usize = 400;
 pub enum Abandoned {
     /// It needs the model to be lowered with this scale.
     Refine(Scale),
+    /// It came to something wrong in its recorded inputs.
+    Input(Diagnostic),
     /// See [`Exit::Overran`].
     Overran,
     /// See [`Exit::Invalid`].
@@ -326,6 +328,12 @@ impl Driver<'_> {
             Exit::Exhausted => None,
             Exit::Stopped(site) => Some(&program.sites[site as usize]),
         };
+        if let Some(Reason::Feed) = site.map(|site| &site.reason)
+            && let Some(obstacle) = machine.feeding.obstacle.take()
+        {
+            let remedy = obstacle.remedy.filter(|_| self.run.may_refine);
+            return Err(Cut::Abandoned(remedy.map_or(Abandoned::Input(obstacle.diagnostic), Abandoned::Refine)));
+        }
         let rank = (function == program.run).then(|| machine.memory[header::CURRENT as usize]);
         let scene = self.scene(rank);
         if let Some(Reason::Fault { remedy: Some(remedy), .. }) = site.map(|site| &site.reason)

@@ -9,6 +9,7 @@ mod input;
 mod invariant;
 mod loops;
 mod parallel;
+mod recorded;
 mod staging;
 mod statement;
 mod suspend;

@@ -1,0 +1,101 @@
+//! Recorded inputs: CSV files that give external functions their values. `docs/inputs.md` has the format.
+//!
+//! When a model is loaded, `columns` finds each file's header and ties its columns to locations. For each run, `feed`
+//! streams the `rows`, reads their cells as `value`s and `stamp`s, and merges the files by time.
+
+mod columns;
+mod feed;
+mod header;
+mod notation;
+mod number;
+mod problem;
+mod rows;
+mod stamp;
+mod table;
+mod value;
+
+use crate::Error;
+use columns::Binder;
+use feed::Merge;
+use horolog_compiler::model::{External, Model};
+use horolog_compiler::{Checked, Sources};
+use horolog_vm::feed::Feed;
+use horolog_vm::{Diagnostic, Scale, Severity};
+use rows::Source;
+use stamp::Stamp;
+use std::path::PathBuf;
+use std::sync::Arc;
+use table::Table;
+
+/// The files of one model.
+#[derive(Default)]
+pub struct Inputs {
+    tables: Vec<Arc<Table>>,
+    /// The date or clock time that is time 0.
+    origin: Option<Stamp>,
+}
+
+/// There is a model unless a diagnostic is an error.
+type Loaded = (Option<(Model, Inputs)>, Vec<Diagnostic>);
+
+/// Checks a model twice: alone, to learn what the files' columns can name, and then with those as its sources.
+pub fn check(sources: &Sources, overrides: &[(String, String)], paths: &[PathBuf]) -> Result<Loaded, Error> {
+    let alone = horolog_compiler::check(sources, overrides);
+    let Some(model) = alone.model.as_ref().filter(|_| !paths.is_empty()) else {
+        return Ok((alone.model.map(|model| (model, Inputs::default())), alone.diagnostics));
+    };
+    let open = |path: &PathBuf| Source::open(path).map_err(|cause| Error::Read { path: path.clone(), cause });
+    let files = paths.iter().map(open).collect::<Result<_, _>>()?;
+    let (tables, columns) = Binder::new(model).bind(files).map_err(Error::Input)?;
+    let Checked { model, mut diagnostics } = horolog_compiler::check_with_columns(sources, overrides, &columns);
+    diagnostics.extend(
+        tables.iter().filter(|table| table.columns.is_empty()).map(|table| {
+            Diagnostic::warning(format!("no column of `{}` names an external function", table.source.name))
+        }),
+    );
+    let tables: Vec<_> = tables.into_iter().filter(|table| !table.columns.is_empty()).map(Arc::new).collect();
+    let origin = table::origin(&tables).map_err(Error::Input)?;
+    Ok((model.map(|model| (model, Inputs { tables, origin })), diagnostics))
+}
+
+pub fn missing_sources(model: &Model, severity: Severity) -> Vec<Diagnostic> {
+    let missing = |external: &External| {
+        let name = external.family.name();
+        let help = format!(
+            "give it a column in a file with `--input FILE.csv`; or a schedule, a `cycle` or an expression after `=`, \
+             or in any file: `{name} := (0, a; 5, b)`"
+        );
+        let error = Diagnostic::error(format!("the external function `{name}` has no source"));
+        Diagnostic { severity, ..error.at(external.span).help(help) }
+    };
+    model.externals.iter().filter(|external| !external.has_source).map(missing).collect()
+}
+
+impl Inputs {
+    /// All the rows, from the first, as a program of this scale holds them.
+    pub fn feed(&self, scale: &Scale) -> Box<dyn Feed> {
+        Box::new(self.merge(scale))
+    }
+
+    /// A scale that is as fine as `least`, and holds the first rows.
+    pub fn first_scale(&self, least: &Scale) -> Scale {
+        self.merge(least).survey()
+    }
+
+    /// Finds what is wrong in any row.
+    pub fn read_through(&self, scale: &Scale) -> Result<(), Diagnostic> {
+        let (mut merge, mut entries) = (self.merge(&self.first_scale(scale)), Vec::new());
+        loop {
+            match merge.fill(&mut entries) {
+                Ok(()) if entries.is_empty() => return Ok(()),
+                Ok(()) => {}
+                Err(obstacle) => merge = self.merge(&obstacle.remedy.ok_or(obstacle.diagnostic)?),
+            }
+            entries.clear();
+        }
+    }
+
+    fn merge(&self, scale: &Scale) -> Merge {
+        Merge::new(&self.tables, self.origin, scale.clone())
+    }
+}
