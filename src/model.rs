@@ -77,7 +77,8 @@ impl Model {
 
     /// Finds the errors that show only when the model is compiled, or its inputs are read, as a run would.
     pub fn check(&self) -> Result<(), Error> {
-        self.inputs.read_through(&self.compile(&Options::default())?.program.scale).map_err(Error::Input)
+        let lowering = Options { tracing: !self.checked.traces.is_empty(), ..Options::default() };
+        self.inputs.read_through(&self.compile(&lowering)?.program.scale).map_err(Error::Input)
     }
 
     /// A declaration that surely keeps a run going for ever, unless the run is bounded.
@@ -122,7 +123,7 @@ impl Model {
         lowering.recording = hooks.recorder.is_some();
         self.refuse_clashes(options)?;
         let mut traces = Traces::open(&options.traces, &self.text.sources)?;
-        traces.prepare(&mut lowering);
+        traces.prepare(&self.checked, &mut lowering);
         let (mut overran, mut may_refine) = (false, true);
         loop {
             let compiled = self.compile(&lowering)?;
@@ -142,7 +143,10 @@ impl Model {
                 }
                 hooks.progress.as_mut().map_or(ControlFlow::Continue(()), |tell| tell(progress))
             };
-            let review = &mut |_: horolog_vm::run::Survey<'_>| ControlFlow::Continue(());
+            let review = &mut |mut survey: horolog_vm::run::Survey<'_>| {
+                traces.review(&mut survey);
+                ControlFlow::Continue(())
+            };
             let model = self.text.clone();
             let outcome = compiled.with_engine(options.engine, overran, |engine| {
                 Run { program, model, machine, engine, limits: &limits, may_refine, progress, review }.complete()

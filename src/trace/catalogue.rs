@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 const MOST_DENSE_LOCATIONS: usize = 1 << 27;
 
-/// A family of values that change: a variable, or the lengths of a place.
+/// A family of values that change: a variable, the lengths of a place, or a declared column.
 pub struct Series {
     pub family: Family,
     pub ty: Type,
@@ -30,6 +30,8 @@ pub enum Cell {
     Undef,
     /// The integer that holds a value of the series' type.
     Held(i128),
+    /// An exact number that falls between ticks.
+    Exact(Box<Exact>),
 }
 
 pub struct Catalogue {
@@ -77,6 +79,11 @@ impl Catalogue {
         Exact { rational, epsilon }
     }
 
+    /// The ticks in a reading of the clock, and its parts of ε.
+    pub fn split_time(&self, time: i128) -> (i128, i128) {
+        if self.program.discrete { (time, 0) } else { self.program.scale.split(time) }
+    }
+
     pub fn spell_time(&self, out: &mut String, time: i128) {
         self.spell(out, self.decoder().clock(), &Cell::Held(time));
     }
@@ -86,6 +93,7 @@ impl Catalogue {
     pub fn spell(&self, out: &mut String, ty: Type, cell: &Cell) {
         let held = match cell {
             Cell::Undef => return out.push_str("undef"),
+            Cell::Exact(exact) => return out.push_str(&exact.to_string()),
             Cell::Held(held) => *held,
         };
         match ty {

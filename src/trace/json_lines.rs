@@ -2,8 +2,8 @@
 //!
 //! Names and values are made of a model's tokens, none of which needs an escape in JSON.
 
-use super::Writer;
 use super::catalogue::{Catalogue, Cell, Location};
+use super::{Row, Writer};
 use horolog_compiler::Sources;
 use horolog_vm::hooks::{Instance, Record};
 use horolog_vm::report::{self, Exact};
@@ -92,6 +92,17 @@ impl Writer for JsonLines {
             self.line.key("value").value(Type::Float, &Cell::Held(record.value[0].into()));
         }
         self.end_line(Some(record))
+    }
+
+    fn declared(&mut self, row: &Row<'_>) -> io::Result<()> {
+        self.line.start(self.time, "trace").key("name").name(&row.trace.family, Instance::Dense(row.instance));
+        self.line.key("values");
+        for (at, (label, cell)) in row.trace.labels.iter().zip(row.cells).enumerate() {
+            self.line.text.extend([if at == 0 { "{\"" } else { ",\"" }, label, "\":"]);
+            self.line.value(self.catalogue.series[row.first_series + at].ty, cell);
+        }
+        self.line.text.push('}');
+        self.end_line(None)
     }
 
     fn finish(&mut self, _: &Exact) -> io::Result<()> {

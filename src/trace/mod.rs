@@ -1,12 +1,15 @@
 //! Writes the traces of a run.
 //!
-//! A source, `changes`, gives rows of cells to a [`Writer`] for each file.
+//! One of two sources gives rows of cells to a [`Writer`] for each file: `declared` if the model has `trace`
+//! declarations, and else `changes`.
 
 mod catalogue;
 mod changes;
 mod csv;
+mod declared;
 mod json_lines;
 mod numerals;
+mod piece;
 mod spool;
 mod vcd;
 
@@ -14,10 +17,14 @@ use crate::whole_file::{self, WholeFile};
 use crate::{Error, Program, Report};
 use catalogue::{Catalogue, Cell, Location};
 use changes::Changes;
-use horolog_compiler::{Options, Sources};
+use declared::Declared;
+use horolog_compiler::{Options, Sources, model};
 use horolog_vm::Machine;
-use horolog_vm::hooks::Record;
+use horolog_vm::hooks::{Instance, Record};
+use horolog_vm::program::Trace;
 use horolog_vm::report::Exact;
+use horolog_vm::run::Survey;
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
@@ -28,6 +35,15 @@ enum Format {
     Csv,
     JsonLines,
     Vcd,
+}
+
+/// The values of one instance of a declaration.
+struct Row<'a> {
+    trace: &'a Trace,
+    instance: u64,
+    /// The series of the other cells follow it.
+    first_series: usize,
+    cells: &'a [Cell],
 }
 
 /// Writes one file.
@@ -44,6 +60,11 @@ trait Writer: Send {
     /// A firing or an observation.
     fn event(&mut self, _record: &Record<'_>) -> io::Result<()> {
         Ok(())
+    }
+
+    fn declared(&mut self, row: &Row<'_>) -> io::Result<()> {
+        let location = |series| Location { series, instance: Instance::Dense(row.instance) };
+        (row.first_series..).zip(row.cells).try_for_each(|(series, cell)| self.cell(location(series), cell, None))
     }
 
     /// `end` is the time that the run reached.
@@ -82,6 +103,7 @@ pub(crate) struct Traces {
     files: Vec<(Format, WholeFile)>,
     sources: Arc<Sources>,
     writers: SharedWriters,
+    declared: RefCell<Option<Declared>>,
 }
 
 impl Traces {
@@ -91,12 +113,15 @@ impl Traces {
             files: files.collect::<Result<_, _>>()?,
             sources: sources.clone(),
             writers: SharedWriters::default(),
+            declared: RefCell::default(),
         })
     }
 
     /// Asks for the bytecode that the traces need.
-    pub fn prepare(&self, lowering: &mut Options) {
-        lowering.recording |= !self.files.is_empty();
+    pub fn prepare(&self, model: &model::Model, lowering: &mut Options) {
+        let (wanted, declared) = (!self.files.is_empty(), !model.traces.is_empty());
+        lowering.recording |= wanted && !declared;
+        lowering.tracing = wanted && declared;
     }
 
     /// Starts the files afresh, for an attempt at the run.
@@ -106,13 +131,24 @@ impl Traces {
         }
         // The last attempt's writers flush as they go.
         *self.writers.lock() = Writers::default();
-        let catalogue = Arc::new(Catalogue::new(program.clone(), changes::series(program))?);
+        let series = if program.traces.is_empty() { changes::series(program) } else { declared::series(program) };
+        let catalogue = Arc::new(Catalogue::new(program.clone(), series)?);
         for (format, file) in &mut self.files {
             let writer = format.writer(file, catalogue.clone(), &self.sources).map_err(|cause| file.error(cause))?;
             self.writers.lock().all.push(writer);
         }
-        machine.add_recorder(Box::new(Changes::new(catalogue, self.writers.clone())));
+        if program.traces.is_empty() {
+            machine.add_recorder(Box::new(Changes::new(catalogue, self.writers.clone())));
+        } else {
+            self.declared.replace(Some(Declared::new(catalogue)));
+        }
         Ok(())
+    }
+
+    pub fn review(&self, survey: &mut Survey<'_>) {
+        if let Some(declared) = &mut *self.declared.borrow_mut() {
+            declared.review(survey.history, survey.traced, &mut self.writers.lock());
+        }
     }
 
     /// Whether the run may as well stop, since [`Self::finish`] will fail.

@@ -82,8 +82,7 @@ impl Writer for Vcd {
     }
 
     fn row(&mut self, time: i128) -> io::Result<()> {
-        let program = &self.catalogue.program;
-        let ticks = if program.discrete { time } else { program.scale.split(time).0 };
+        let (ticks, _) = self.catalogue.split_time(time);
         if self.ticks.replace(ticks) == Some(ticks) {
             return Ok(());
         }
@@ -174,6 +173,7 @@ fn spell<'a>(out: &'a mut String, catalogue: &Catalogue, ty: Type, cell: &Cell) 
     out.clear();
     let mut real = |number: f64| write!(out, "r{} ", zmij::Buffer::new().format(number));
     let _ = match (shape(ty), cell) {
+        (_, Cell::Exact(exact)) => real(exact.to_f64()),
         ((VarType::Real, _), Cell::Undef) => real(f64::NAN),
         ((VarType::Real, _), Cell::Held(bits)) if ty == Type::Float => real(f64::from_bits(*bits as u64)),
         ((VarType::Real, _), Cell::Held(held)) => real(catalogue.exact(*held).to_f64()),

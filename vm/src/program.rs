@@ -21,7 +21,8 @@ pub struct Program {
     pub run: u32,
     /// Brings every [`Average`] up to `NOW`, and counts its value at `NOW` among its extremes.
     pub settle: u32,
-    /// Brings every [`Probe`] up to the wide time in `DETAILS`, which it leaves out.
+    /// Brings every [`Probe`] up to the wide time in `DETAILS`, which it leaves out. A second such time, after
+    /// that one, is for the probes of traces.
     pub survey: u32,
     /// The greatest depth of calls that recursion may reach, or 0 if no function recurses.
     pub recursion: u32,
@@ -64,6 +65,8 @@ pub struct Program {
     pub invariants: Vec<Family>,
     pub probes: Vec<Probe>,
     pub properties: Vec<Property>,
+    /// The declared ones, if the program is to write them.
+    pub traces: Vec<Trace>,
 }
 
 impl Program {
@@ -269,6 +272,26 @@ pub struct Probe {
 impl Probe {
     pub fn signals(&self) -> Range<usize> {
         self.first.unwrap_or(self.end) as usize..self.end as usize
+    }
+}
+
+/// A `trace` declaration. Its times are readings of the clock.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub family: Family,
+    /// The name of each column.
+    pub labels: Vec<String>,
+    /// Positions in [`Program::probes`]: one for each column, and then one for any `when`.
+    pub probes: Range<usize>,
+    pub from: i128,
+    pub to: Option<i128>,
+    pub every: Option<i128>,
+}
+
+impl Trace {
+    /// The name and the probe of each.
+    pub fn columns(&self) -> impl Iterator<Item = (&str, usize)> {
+        self.labels.iter().map(String::as_str).zip(self.probes.clone())
     }
 }
 

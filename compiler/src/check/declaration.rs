@@ -136,7 +136,10 @@ impl<'a> Checker<'a> {
                 let head = self.bounded_head(item, indices)?;
                 self.property(head, formula)?;
             }
-            Declared::Trace(trace) => self.trace(trace)?,
+            Declared::Trace(trace) => {
+                let head = self.bounded_head(item, indices)?;
+                self.trace(head, trace)?;
+            }
             Declared::Experiment(plans) => self.experiment(plans)?,
             _ => {}
         }

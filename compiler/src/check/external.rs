@@ -344,7 +344,7 @@ impl<'a> Checker<'a> {
         let observed = self.model.observations.iter().map(|observation| observation.family.name());
         let traced = self.items.iter().flat_map(|item| {
             let columns = if let Declared::Trace(trace) = &item.declaration.kind { trace.columns } else { &[] };
-            columns.iter().filter_map(|column| Some(self.family_in(item.scope, column.1?.text, Vec::new()).name()))
+            columns.iter().map(|column| self.family_in(item.scope, column.1.text, Vec::new()).name())
         });
         self.model.names = declared.chain(observed).chain(traced).collect();
     }

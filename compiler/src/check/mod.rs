@@ -26,6 +26,7 @@ mod settings;
 mod signature;
 mod stmt;
 mod study;
+mod trace;
 mod transition;
 mod value;
 

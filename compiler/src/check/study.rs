@@ -1,4 +1,4 @@
-//! Checks the names and types in properties, traces and experiments.
+//! Checks the names and types in properties and experiments.
 
 use super::Checker;
 use super::expr::Want;
@@ -29,17 +29,6 @@ impl<'a> Checker<'a> {
         let (value, time) = (self.in_setting(Setting::Timed, |this| this.expr(value, want)), self.number(time));
         let (value, time) = (value?, time?);
         Ok(Expr { ty: value.ty, kind: ExprKind::At(Box::new(value), Box::new(time)), span })
-    }
-
-    pub(super) fn trace(&mut self, trace: &tree::Trace<'a>) -> Res<()> {
-        let columns = self.each(trace.columns, |this, (value, _)| this.expr(value, Want::Any));
-        self.distinct(trace.columns.iter().filter_map(|column| column.1))?;
-        self.distinct(trace.options.iter().map(|option| option.0))?;
-        self.each(trace.options, |this, (keyword, value)| match keyword.text {
-            "when" => this.condition(value).map(drop),
-            _ => this.static_value(value, Type::Time).map(drop),
-        })?;
-        columns.map(drop)
     }
 
     pub(super) fn experiment(&mut self, plans: &'a [Plan<'a>]) -> Res<()> {

@@ -56,6 +56,7 @@ impl Restrictions<'_> {
         let model = self.model;
         self.watched(model.invariants.iter().map(|invariant| &invariant.condition), "an invariant");
         self.watched(model.averages.iter().map(|average| &average.value), "an average");
+        self.watched(model.traces.iter().flat_map(|trace| &trace.probes).map(|probe| &probe.value), "a trace");
         self.fixed(model.places.iter().flat_map(|place| &place.capacity), "a capacity");
         for var in &model.vars {
             if var.head.family.size().is_none() {

@@ -17,12 +17,13 @@ mod scope;
 mod setup;
 mod statistics;
 mod subscription;
+mod trace;
 mod values;
 mod waiting;
 mod watch;
 
 use crate::ir::Body;
-use crate::model::{Model, Ndr, Policy};
+use crate::model::{Model, Ndr, Policy, Probe};
 use crate::optimise;
 use crate::uses::Usage;
 use code::Code;
@@ -46,6 +47,8 @@ pub struct Options {
     pub recording: bool,
     /// See [`Program::guarded`].
     pub guarded: bool,
+    /// Whether the `trace` declarations get their probes.
+    pub tracing: bool,
 }
 
 /// A chain of assignments passes `undef` on one link a pass. After this many passes, assume the worst.
@@ -61,6 +64,8 @@ struct Lowering<'m> {
     learnt: Facts,
     layout: Layout,
     plan: Plan,
+    /// In the order of `Program::probes`.
+    probes: Vec<&'m Probe>,
     program: Program,
     bodies: Vec<Body>,
     routines: HashMap<Routine, u32>,
@@ -128,6 +133,7 @@ impl<'m> Lowering<'m> {
             },
             layout: Layout::new(&known.fields),
             plan: Plan::default(),
+            probes: Vec::new(),
             program,
             bodies: Vec::new(),
             routines: HashMap::new(),
@@ -146,6 +152,7 @@ impl<'m> Lowering<'m> {
         self.declare_variables();
         self.declare_statistics();
         self.declare_probes();
+        self.declare_traces();
         self.program.initialise = self.routine(Routine::Initialise);
         self.program.run = self.routine(Routine::Run);
         self.program.settle = self.routine(Routine::Settle);

@@ -26,7 +26,8 @@ const NO_TRUTH: i64 = 2;
 impl<'m> Lowering<'m> {
     pub fn declare_probes(&mut self) {
         let mut end = 0;
-        for probe in &self.model.probes {
+        self.probes = self.list_probes();
+        for probe in self.probes.clone() {
             let indices = probe.head.family.indices.clone();
             let first = self.followed_variable(probe).is_none().then_some(end as u32);
             end += first.map_or(0, |_| instances(&indices).min(MOST_SIGNALS + 1));
@@ -47,7 +48,7 @@ impl<'m> Lowering<'m> {
 
     /// The time up to which an instance has been followed, and then the last value of a `Bool`.
     fn probe_record(&mut self, id: usize, instance: Reg) -> Address {
-        let (indices, words) = (&self.model.probes[id].head.family.indices, self.width(self.model.clock()) + 1);
+        let (indices, words) = (&self.probes[id].head.family.indices, self.width(self.model.clock()) + 1);
         let field = self.field(Key::Probe(id), Region::Statistics, indices, words);
         self.address(field, instance)
     }
@@ -69,8 +70,9 @@ impl<'m> Lowering<'m> {
     pub fn survey(&mut self) -> Body {
         self.function("survey".into(), 0, |this| {
             let details = this.code.fixed(header::DETAILS);
-            let end = this.code.load_words(details, this.wide_clock());
+            let ends = [details, details.plus(2)].map(|end| this.code.load_words(end, this.wide_clock()));
             for id in 0..this.program.probes.len() {
+                let end = ends[usize::from(id >= this.model.probes.len())];
                 this.each_signal(id, |this, instance| this.follow_until(id, instance, end));
             }
         })
@@ -82,7 +84,7 @@ impl<'m> Lowering<'m> {
     }
 
     pub fn follow(&mut self, id: usize) -> Body {
-        let Probe { head, value: expr } = &self.model.probes[id];
+        let Probe { head, value: expr } = self.probes[id];
         let (wide, width) = (self.wide_clock(), self.width(self.model.clock()));
         self.function(format!("probe {id} of {}", head.family.name()), 1 + width, |this| {
             this.enter_instance(&head.family.indices, &head.indices, Reg(0));
@@ -168,7 +170,7 @@ impl<'m> Lowering<'m> {
             return;
         };
         for id in 0..self.program.probes.len() {
-            if self.followed_variable(&self.model.probes[id]) == Some(location.variable) {
+            if self.followed_variable(self.probes[id]) == Some(location.variable) {
                 let initial = self.initial_value(location).words;
                 let is_initial = self.code.compare_words(value, Condition::Eq, initial);
                 let (held, mark) =

@@ -168,7 +168,7 @@ impl<'m> Lowering<'m> {
                     });
                 }
                 Party::Lagging(Lagging::Probe(probe)) => {
-                    let types = &self.model.probes[probe].head.family.indices;
+                    let types = &self.probes[probe].head.family.indices;
                     self.each_reader(channel, spot, patterns, types, |this, instance| {
                         let now = this.now();
                         this.follow_until(probe, instance, now);

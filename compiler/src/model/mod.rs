@@ -54,6 +54,7 @@ pub struct Model {
     pub observations: Vec<Observation>,
     pub probes: Vec<Probe>,
     pub properties: Vec<Property>,
+    pub traces: Vec<Trace>,
 }
 
 /// A family as declared, with a bound name for each index, whether or not the text names it.
@@ -227,6 +228,20 @@ pub struct Probe {
     pub head: Head,
     /// Any `@` in it stands for the present.
     pub value: Expr,
+}
+
+/// A `trace` declaration.
+#[derive(Clone, Debug)]
+pub struct Trace {
+    pub head: Head,
+    /// The name of each column.
+    pub labels: Vec<String>,
+    /// One for each column, and then one for any `when`.
+    pub probes: Vec<Probe>,
+    pub from: BigRational,
+    pub to: Option<BigRational>,
+    /// Positive.
+    pub every: Option<BigRational>,
 }
 
 /// All the `observe` statements of one name. Indices are of any type but `Float`.

@@ -94,6 +94,18 @@ impl<'a> Input<'a> {
         join(self.token().span, self.tokens[rest.position.saturating_sub(1).max(self.position)].span)
     }
 
+    /// Those tokens as a name: on one line, without comments, and with indices as a report spells them, as in `m(1,2)`.
+    pub fn phrase_to(self, rest: Self) -> Name<'a> {
+        let (tokens, mut text) = (&self.tokens[self.position..rest.position], self.text().to_owned());
+        for [before, token] in tokens.array_windows() {
+            let tight = matches!(before.text, "(" | ",") || matches!(token.text, ")" | ",");
+            let words = before.class != Class::Symbol && token.class != Class::Symbol;
+            text.extend((words || before.span.end < token.span.start && !tight).then_some(' '));
+            text.push_str(token.text);
+        }
+        Name { text: self.syntax.arena.alloc_str(&text), span: self.span_to(rest) }
+    }
+
     pub fn alloc<T: Copy>(self, node: T) -> &'a T {
         self.syntax.arena.alloc(node)
     }

@@ -71,7 +71,10 @@ fn at_cycle(input: Input) -> bool {
 }
 
 pub fn trace(input: Input<'_>) -> Parsed<'_, Declared<'_>> {
-    let column = |input| (expression, opt(preceded(word("as"), name))).parse(input);
+    let column = |start| {
+        let (rest, (value, label)) = (expression, opt(preceded(word("as"), name))).parse(start)?;
+        Ok((rest, (value, label.unwrap_or_else(|| start.phrase_to(rest)))))
+    };
     let (mut input, columns) = preceded(expect(":"), commas(column)).parse(input)?;
     let mut options = Vec::new();
     while matches!(input.keyword(), "when" | "from" | "to" | "every") {

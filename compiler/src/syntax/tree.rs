@@ -237,8 +237,8 @@ pub enum Clause<'a> {
 
 #[derive(Clone, Copy)]
 pub struct Trace<'a> {
-    /// Each with the name after its `as`.
-    pub columns: &'a [(&'a Expr<'a>, Option<Name<'a>>)],
+    /// Each with the name after its `as`, or else with its own text.
+    pub columns: &'a [(&'a Expr<'a>, Name<'a>)],
     /// `when`, `from`, `to` and `every`.
     pub options: &'a [(Name<'a>, &'a Expr<'a>)],
 }

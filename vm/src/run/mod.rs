@@ -122,6 +122,7 @@ impl<'a> Run<'a> {
             known: Known::Before(0),
             keeper,
             shaped_by_bounds: false,
+            traced: -1,
         }
         .complete(image)
     }
@@ -166,6 +167,8 @@ struct Driver<'a> {
     keeper: Option<&'a mut dyn Keeper>,
     /// Whether the run might have gone otherwise so far, had it other kinds of bound.
     shaped_by_bounds: bool,
+    /// See [`Survey::traced`].
+    traced: i128,
 }
 
 impl Driver<'_> {

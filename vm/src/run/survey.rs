@@ -12,6 +12,9 @@ const BUDGET_A_SIGNAL: u64 = 16;
 pub struct Survey<'a> {
     pub history: &'a mut History,
     pub known: Known,
+    /// The probes of traces are complete up to and at this time. At the end they have the last state, even if its
+    /// instant was cut short.
+    pub traced: i128,
     /// The budget that the run has spent: a measure of its work.
     pub spent: u64,
     /// Whether the run is over.
@@ -25,7 +28,7 @@ impl Driver<'_> {
         if self.run.program.probes.is_empty() || !self.slices.is_multiple_of(period) {
             return Ok(());
         }
-        self.survey(Known::Before(machine.now()))?;
+        self.survey(Known::Before(machine.now()), machine.now() - 1)?;
         if self.review(false).is_break() {
             return Err(End::Violation.into());
         }
@@ -37,18 +40,20 @@ impl Driver<'_> {
     }
 
     pub(super) fn last_survey(&mut self, end: End) -> Result<(), Cut> {
-        let outcome = self.survey(match end {
+        let known = match end {
             End::Quiescent => Known::ForEver,
             End::Horizon | End::Halt => Known::Through(self.reached),
             _ => Known::Before(self.run.machine.now()),
-        });
+        };
+        let horizon = self.deadlines.horizon.filter(|_| end == End::Quiescent);
+        let outcome = self.survey(known, horizon.unwrap_or(self.reached));
         if !matches!(outcome, Err(Cut::Abandoned(_))) {
             let _ = self.review(true);
         }
         outcome
     }
 
-    fn survey(&mut self, known: Known) -> Result<(), Cut> {
+    fn survey(&mut self, known: Known, traced: i128) -> Result<(), Cut> {
         if !self.run.program.probes.is_empty() {
             let never = self.deadlines.never;
             let end = match known {
@@ -56,15 +61,16 @@ impl Driver<'_> {
                 Known::Through(time) => time.saturating_add(1).min(never),
                 Known::ForEver => never,
             };
-            self.run.machine.memory.words_mut()[header::DETAILS as usize..][..2].copy_from_slice(&wide::split(end));
+            let ends = [end, traced.saturating_add(1).min(never)].map(wide::split);
+            self.run.machine.memory.words_mut()[header::DETAILS as usize..][..4].copy_from_slice(ends.as_flattened());
             self.call(self.run.program.survey)?;
         }
-        self.known = known;
+        (self.known, self.traced) = (known, traced);
         Ok(())
     }
 
     fn review(&mut self, last: bool) -> std::ops::ControlFlow<()> {
         let (history, spent) = (&mut self.run.machine.history, self.slices * SLICE);
-        (self.run.review)(Survey { history, known: self.known, spent, last })
+        (self.run.review)(Survey { history, known: self.known, traced: self.traced, spent, last })
     }
 }

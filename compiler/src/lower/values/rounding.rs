@@ -33,6 +33,7 @@ impl Lowering<'_> {
     /// Rounds the `Float` that `from` gave.
     pub fn round(&mut self, float: Reg, from: &Expr) -> Words {
         match typical_size(from) {
+            _ if self.is_tracing() => {}
             Some(size) => self.learnt.foresee_delay(size),
             None => self.watch_size(float, from.span),
         }
@@ -67,7 +68,7 @@ impl Lowering<'_> {
 
     /// Asks for a finer resolution if the values that come this way prove small, unless it is fixed by hand.
     pub fn watch_size(&mut self, float: Reg, span: Span) {
-        if self.model.resolution.is_some() {
+        if self.model.resolution.is_some() || self.is_tracing() {
             return;
         }
         self.mark(Mark::RoundsUnforeseen);
@@ -80,7 +81,7 @@ impl Lowering<'_> {
 
     pub fn refine_if_small(&mut self, float: Reg, span: Span) {
         let resolution = self.known.resolution().0;
-        if resolution < self.known.finest_delay() * FINEST_REFINEMENT {
+        if resolution < self.known.finest_delay() * FINEST_REFINEMENT || self.is_tracing() {
             return;
         }
         let (credit, size, done) =
