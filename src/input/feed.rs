@@ -1,9 +1,9 @@
 //! Streams the rows of the files, merged by time, as the entries that a run takes.
 
 use super::problem::{Problem, Reading};
-use super::rows::{Rows, bare};
-use super::stamp::{self, Kind, Stamp, Stamps};
-use super::table::Table;
+use super::rows::Rows;
+use super::stamp::{Kind, Stamp, Stamps};
+use super::table::{Start, Table};
 use super::value::Sort;
 use horolog_vm::feed::{Entry, Feed, Obstacle, kind};
 use horolog_vm::types::UNDEF;
@@ -29,9 +29,9 @@ struct Cursor {
     table: Arc<Table>,
     rows: Rows,
     clock: Sort,
+    /// `None` if the file's times are numbers.
     origin: Option<Stamp>,
-    /// Once the first row has shown that the file's times are no numbers.
-    stamps: Option<Stamps>,
+    stamps: Stamps,
     /// That of the row, as the clock counts it.
     time: Option<i128>,
 }
@@ -40,7 +40,8 @@ impl Merge {
     pub fn new(tables: &[Arc<Table>], origin: Option<Stamp>, scale: Scale) -> Self {
         let cursor = |table: &Arc<Table>| {
             let clock = Sort::numeric(table.clock);
-            Cursor { table: table.clone(), rows: table.rows(), clock, origin, stamps: None, time: None }
+            let origin = origin.filter(|_| matches!(table.start, Start::Stamp(_)));
+            Cursor { table: table.clone(), rows: table.rows(), clock, origin, stamps: Stamps::default(), time: None }
         };
         Self { cursors: tables.iter().map(cursor).collect(), scale, now: None }
     }
@@ -115,12 +116,9 @@ impl Cursor {
     fn read_time(&mut self, scale: &Scale) -> Reading<i128> {
         let (table, position) = (&*self.table, self.table.header.time);
         let cell = self.rows.cell(position);
-        if self.time.is_none() && self.stamps.is_none() && stamp::is_stamp(bare(cell)) && !table.is_filler(&self.rows) {
-            self.stamps = Some(Stamps::default());
-        }
-        let time = match (&mut self.stamps, self.origin) {
-            (Some(stamps), Some(origin)) if !cell.is_empty() => {
-                let seconds = stamps.read(table, &self.rows)?.since(origin)?;
+        let time = match self.origin {
+            Some(origin) if !cell.is_empty() => {
+                let seconds = self.stamps.read(table, &self.rows)?.since(origin)?;
                 // What is before the origin is before the file's own first row too.
                 Some(if seconds.numerator < 0 { -1 } else { self.clock.hold(&seconds.into(), scale)? })
             }
@@ -161,10 +159,7 @@ impl Cursor {
         while self.rows.number() <= last {
             entries.clear();
             let outcome = match self.read_time(scale) {
-                Ok(time) => {
-                    self.time = Some(time);
-                    self.read_values(scale, &mut entries).map_err(|obstacle| obstacle.remedy)
-                }
+                Ok(_) => self.read_values(scale, &mut entries).map_err(|obstacle| obstacle.remedy),
                 Err(_) if self.table.is_filler(&self.rows) => Ok(()),
                 Err(problem) => Err(problem.remedy),
             };
@@ -178,7 +173,7 @@ impl Cursor {
 
     #[cold]
     fn backwards(&self) -> Box<Obstacle> {
-        let help = match self.stamps.as_ref().and(self.origin).map(|origin| origin.kind) {
+        let help = match self.origin.map(|origin| origin.kind) {
             Some(Kind::Clock) => "sort the rows by time; if they pass midnight, give their dates too",
             Some(Kind::Local) => "sort the rows by time; if the clocks were put back, give the offsets from UTC too",
             _ => "sort the rows by time, the earliest first",

@@ -11,7 +11,7 @@ const DELIMITERS: &[u8] = b",;\t|";
 const MOST_TITLE_ROWS: usize = 100;
 /// What the column of times may be called, the likeliest first.
 const TIME_HEADINGS: &[&str] = &["time", "timestamp", "datetime", "t", "date"];
-const SECONDS: &[&str] = &["", "(s)", "[s]", "(sec)", "(seconds)"];
+const SECONDS: &[&str] = &["s", "sec", "second", "seconds"];
 
 pub struct Header {
     pub delimiter: u8,
@@ -56,12 +56,20 @@ impl Header {
         let headings = headings(rows);
         let keys: Vec<_> = headings.iter().map(|heading| folded(heading)).collect();
         let named = |name: &str| {
-            let fits = |key: &String| key.strip_prefix(name).is_some_and(|unit| SECONDS.contains(&unit));
+            let fits = |key: &String| {
+                key.strip_prefix(name)
+                    .is_some_and(|unit| unit.is_empty() || unit.starts_with(['(', '[']) && is_seconds(unit))
+            };
             (0..keys.len()).find(|&at| fits(&keys[at]) && (name == "time" || !is_external(&headings[at])))
         };
         let time = TIME_HEADINGS.iter().find_map(|name| named(name))?;
         let date = named("date").filter(|&date| date != time);
         Some(Self { delimiter, row: rows.number(), headings, time, date })
+    }
+
+    /// Whether the times are dates by their heading. A spreadsheet's count of days must not pass for seconds.
+    pub fn promises_dates(&self) -> bool {
+        folded(&self.headings[self.time]).starts_with("date")
     }
 
     /// The position and the heading of each column but that of times.
@@ -103,6 +111,10 @@ pub fn headings(rows: &Rows) -> Vec<String> {
         }
     }
     headings
+}
+
+pub fn is_seconds(unit: &str) -> bool {
+    SECONDS.contains(&folded(unit).trim_matches(['(', ')', '[', ']']))
 }
 
 /// A name without what people vary in it: letter case, and how words are joined.

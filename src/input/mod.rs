@@ -48,14 +48,18 @@ pub fn check(sources: &Sources, overrides: &[(String, String)], paths: &[PathBuf
     let files = paths.iter().map(open).collect::<Result<_, _>>()?;
     let (tables, columns) = Binder::new(model).bind(files).map_err(Error::Input)?;
     let Checked { model, mut diagnostics } = horolog_compiler::check_with_columns(sources, overrides, &columns);
-    diagnostics.extend(
-        tables.iter().filter(|table| table.columns.is_empty()).map(|table| {
-            Diagnostic::warning(format!("no column of `{}` names an external function", table.source.name))
-        }),
-    );
-    let tables: Vec<_> = tables.into_iter().filter(|table| !table.columns.is_empty()).map(Arc::new).collect();
-    let origin = table::origin(&tables).map_err(Error::Input)?;
-    Ok((model.map(|model| (model, Inputs { tables, origin })), diagnostics))
+    let mut used = Vec::new();
+    for mut table in tables {
+        if !table.columns.is_empty() {
+            table.find_start().map_err(Error::Input)?;
+        }
+        match table.warning() {
+            Some(warning) => diagnostics.push(warning),
+            None => used.push(Arc::new(table)),
+        }
+    }
+    let origin = table::origin(&used).map_err(Error::Input)?;
+    Ok((model.map(|model| (model, Inputs { tables: used, origin })), diagnostics))
 }
 
 pub fn missing_sources(model: &Model, severity: Severity) -> Vec<Diagnostic> {

@@ -38,7 +38,7 @@ impl Source {
     }
 
     /// As UTF-8, if it is that or has a byte order mark. It ends with a line end.
-    pub fn text(&self) -> BufReader<Box<dyn Read>> {
+    pub fn text(&self) -> BufReader<Box<dyn Read + Send>> {
         let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(self.clone());
         BufReader::with_capacity(BUFFER_BYTES, Box::new(decoded.chain(&b"\n"[..])))
     }
@@ -60,7 +60,7 @@ impl Read for Source {
 /// A reader, and the row that it read last.
 pub struct Rows {
     name: Arc<str>,
-    text: BufReader<Box<dyn Read>>,
+    text: BufReader<Box<dyn Read + Send>>,
     parser: csv_core::Reader,
     /// The cells, end to end, and where each ends. Both have room to spare.
     bytes: Vec<u8>,
@@ -83,7 +83,7 @@ impl Rows {
     }
 
     /// Moves to the next row, if there is one.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self) -> Result<bool, Box<Diagnostic>> {
         let (mut length, mut width) = (0, 0);
         self.width = 0;
@@ -159,6 +159,13 @@ impl Rows {
 /// A cell without what may surround its text: spaces of any script, quotes that a space kept from the parser, and the
 /// apostrophe that stops a spreadsheet from evaluating it.
 pub fn bare(cell: &[u8]) -> &[u8] {
+    if cell
+        .first()
+        .zip(cell.last())
+        .is_none_or(|(first, last)| first.is_ascii_alphanumeric() && last.is_ascii_alphanumeric())
+    {
+        return cell;
+    }
     let Ok(text) = str::from_utf8(cell) else { return cell };
     let text = text.trim_matches(|letter: char| letter.is_whitespace() || "\"'\u{feff}\u{200b}".contains(letter));
     text.as_bytes()

@@ -137,6 +137,9 @@ impl Stamps {
             self.midnight = if date.is_empty() { None } else { Some(midnight(bare(date), table)?) };
             date.clone_into(&mut self.date);
         }
+        if clock.is_empty() && self.midnight.is_none() {
+            return Err(Problem::new("gives no date"));
+        }
         // Without its separator, a date could be the start of another.
         let prefix = if clock.is_empty() { b"\n" } else { &cell[..cell.len() - clock.len()] };
         prefix.clone_into(&mut self.prefix);
@@ -163,6 +166,7 @@ impl Stamps {
         let (hours, offset) = match rest {
             [] => (hours, None),
             b"Z" => (hours, Some(0)),
+            [b'+' | b'-', ..] => (hours, Some(offset(rest)?)),
             _ => suffixed(hours, rest)?,
         };
         let seconds = (hours * 60 + minutes) * 60 + seconds;
@@ -214,15 +218,19 @@ fn suffixed(hours: i64, suffix: &[u8]) -> Option<(i64, Option<i64>)> {
         (Some(zone), _) => (hours % 12, zone),
         (_, Some(zone)) => (hours % 12 + 12, zone),
     };
-    let (sign, offset) = match after(zone, &["z", "utc", "gmt"]).unwrap_or(zone) {
-        [] => return Some((hours, (!zone.is_empty()).then_some(0))),
-        [b'+', offset @ ..] => (1, offset),
-        [b'-', offset @ ..] => (-1, offset),
-        _ => return None,
-    };
-    let (offset_hours, rest) = sixtieths(offset).filter(|(hours, _)| *hours < 24)?;
+    match after(zone, &["z", "utc", "gmt"]).unwrap_or(zone) {
+        [] => Some((hours, (!zone.is_empty()).then_some(0))),
+        signed => Some((hours, Some(offset(signed)?))),
+    }
+}
+
+/// The seconds in `+01`, `+0100` or `-01:00`.
+#[inline]
+fn offset(text: &[u8]) -> Option<i64> {
+    let [sign @ (b'+' | b'-'), rest @ ..] = text else { return None };
+    let (hours, rest) = sixtieths(rest).filter(|(hours, _)| *hours < 24)?;
     let (minutes, rest) = if rest.is_empty() { (0, rest) } else { sixtieths(rest.strip_prefix(b":").unwrap_or(rest))? };
-    rest.is_empty().then_some((hours, Some(sign * (offset_hours * 60 + minutes) * 60)))
+    rest.is_empty().then_some((hours * 60 + minutes) * if *sign == b'-' { -60 } else { 60 })
 }
 
 /// In seconds from a fixed day.

@@ -18,9 +18,18 @@ pub struct Table {
     pub clock: Type,
     /// Those that are used, from left to right.
     pub columns: Vec<Column>,
+    pub start: Start,
     /// Each of these is looked for only when a cell could be read in two ways.
     marks: OnceLock<Vec<Option<Mark>>>,
     order: OnceLock<Option<Order>>,
+}
+
+/// The time of a file's first row.
+#[derive(Clone, Copy)]
+pub enum Start {
+    Never,
+    Number,
+    Stamp(Stamp),
 }
 
 pub struct Column {
@@ -32,7 +41,15 @@ pub struct Column {
 
 impl Table {
     pub fn new(source: Source, header: Header, clock: Type) -> Self {
-        Self { source, header, clock, columns: Vec::new(), marks: OnceLock::new(), order: OnceLock::new() }
+        Self {
+            source,
+            header,
+            clock,
+            columns: Vec::new(),
+            start: Start::Never,
+            marks: OnceLock::new(),
+            order: OnceLock::new(),
+        }
     }
 
     /// A reader that has just read the header.
@@ -42,11 +59,15 @@ impl Table {
         rows
     }
 
-    /// Whether a row is empty, a comment, or the header again, as where logs were joined.
+    /// Whether a row is empty, a comment, a row of units, or the header again, as where logs were joined.
     #[cold]
     pub fn is_filler(&self, rows: &Rows) -> bool {
         let is_comment = matches!(rows.cell(0), b"#" | [b'#', b' ', ..]);
-        is_comment || rows.cells().all(|cell| bare(cell).is_empty()) || header::headings(rows) == self.header.headings
+        let has_units = str::from_utf8(rows.cell(self.header.time)).is_ok_and(header::is_seconds);
+        is_comment
+            || has_units
+            || rows.cells().all(|cell| bare(cell).is_empty())
+            || header::headings(rows) == self.header.headings
     }
 
     /// The decimal mark that a column shows, or else that the file does.
@@ -100,19 +121,31 @@ impl Table {
         problem.at(&self.source.name, rows.number(), position, heading, rows.cell(position))
     }
 
-    /// The time of the first row, unless that is a number.
-    fn first_stamp(&self) -> Result<Option<Stamp>, Diagnostic> {
+    /// Looks at the first row, to see how times are written.
+    pub fn find_start(&mut self) -> Result<(), Diagnostic> {
         let mut rows = self.rows();
         while rows.advance().map_err(|unreadable| *unreadable)? {
-            if !self.is_filler(&rows) {
-                if !stamp::is_stamp(bare(rows.cell(self.header.time))) {
-                    break;
-                }
-                let stamp = Stamps::default().read(self, &rows);
-                return stamp.map(Some).map_err(|problem| self.in_row(&rows, self.header.time, &problem));
+            if self.is_filler(&rows) {
+                continue;
             }
+            self.start = Start::Number;
+            if self.header.promises_dates() || stamp::is_stamp(bare(rows.cell(self.header.time))) {
+                let stamp = Stamps::default().read(self, &rows);
+                self.start = Start::Stamp(stamp.map_err(|problem| self.in_row(&rows, self.header.time, &problem))?);
+            }
+            break;
         }
-        Ok(None)
+        Ok(())
+    }
+
+    /// Says so if the file can have no effect on a run.
+    pub fn warning(&self) -> Option<Diagnostic> {
+        let lack = match self.start {
+            _ if self.columns.is_empty() => "no column that names an external function",
+            Start::Never => "no rows below its header",
+            _ => return None,
+        };
+        Some(Diagnostic::warning(format!("`{}` has {lack}", self.source.name)))
     }
 }
 
@@ -120,7 +153,7 @@ impl Table {
 pub fn origin(tables: &[Arc<Table>]) -> Result<Option<Stamp>, Diagnostic> {
     let mut earliest: Option<(Stamp, &Table)> = None;
     for table in tables {
-        let Some(stamp) = table.first_stamp()? else { continue };
+        let Start::Stamp(stamp) = table.start else { continue };
         if let Some((other, first)) = earliest.filter(|(other, _)| other.kind != stamp.kind) {
             let (name, first) = (&table.source.name, &first.source.name);
             let title = format!("`{first}` starts with {}, but `{name}` with {}", other.kind, stamp.kind);

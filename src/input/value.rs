@@ -79,9 +79,15 @@ impl Sort {
         if let Some(members) = &self.members {
             return members.positions.get(cell).map(|&position| position.into());
         }
-        let Some(decimal) = Decimal::read(cell, usual) else {
-            return truth(cell).filter(|_| self.ty == Type::Bool);
-        };
+        if self.ty == Type::Bool {
+            return match cell {
+                [digit @ (b'0' | b'1')] => Some((digit - b'0').into()),
+                b"false" | b"False" | b"FALSE" => Some(0),
+                b"true" | b"True" | b"TRUE" => Some(1),
+                _ => None,
+            };
+        }
+        let decimal = Decimal::read(cell, usual)?;
         let Decimal { digits, places } = decimal;
         match self.ty {
             Type::Time if digits < 0 => None,
@@ -197,7 +203,6 @@ impl Members {
     }
 }
 
-#[inline]
 fn truth(cell: &[u8]) -> Option<i128> {
     let position = |pair: &[&str; 2]| pair.iter().position(|word| cell.eq_ignore_ascii_case(word.as_bytes()));
     TRUTHS.iter().find_map(position).map(|truth| truth as i128)

@@ -4,3 +4,4 @@ mod cases;
 mod cli;
 mod command;
 mod header;
+mod piped;

@@ -33,7 +33,7 @@ pub struct Obstacle {
 }
 
 /// Gives the same entries each time that it is made, whatever the scale that holds them.
-pub trait Feed {
+pub trait Feed: Send {
     /// Adds the next few entries, or none at the end. An obstacle comes after those that were added.
     fn fill(&mut self, entries: &mut Vec<Entry>) -> Result<(), Box<Obstacle>>;
 }
@@ -54,7 +54,6 @@ impl Feeding {
         self.entries.get(usize::try_from(position.wrapping_sub(self.passed)).ok()?).copied()
     }
 
-    #[cold]
     fn read_up_to(&mut self, position: u64) -> Entry {
         while let Some(feed) = &mut self.feed {
             self.passed += self.entries.len() as u64;
@@ -78,8 +77,23 @@ impl Machine {
 
     #[inline]
     pub fn next_entry(&mut self, taken: i64) -> i64 {
-        let entry = self.feeding.at_hand(taken as u64).unwrap_or_else(|| self.feeding.read_up_to(taken as u64));
-        self.memory.header_mut()[header::DETAILS as usize..][..2].copy_from_slice(&wide::split(entry.held));
+        match self.feeding.at_hand(taken as u64) {
+            Some(entry) => self.hand_over(entry),
+            None => self.read_entry(taken),
+        }
+    }
+
+    /// Is kept apart so that the usual case saves no registers.
+    #[inline(never)]
+    fn read_entry(&mut self, taken: i64) -> i64 {
+        let entry = self.feeding.read_up_to(taken as u64);
+        self.hand_over(entry)
+    }
+
+    #[inline(always)]
+    fn hand_over(&mut self, entry: Entry) -> i64 {
+        let (header, at) = (self.memory.header_mut(), header::DETAILS as usize);
+        [header[at], header[at + 1]] = wide::split(entry.held);
         entry.kind.into()
     }
 }
