@@ -86,6 +86,12 @@ impl Model {
         on_big_stack(|| horolog_compiler::lint::endless(&self.checked))
     }
 
+    /// Whether there are only requirements and inputs that come to an end, so that a run needs no bound.
+    pub fn is_passive(&self) -> bool {
+        let is_schedule = |input: &model::Input| matches!(input.source, model::Source::Schedule(_));
+        self.checked.actors.is_empty() && self.checked.inputs.iter().all(is_schedule)
+    }
+
     /// Ties a diagnostic about this model, such as [`Report::diagnostic`], to the model's text.
     pub fn message(&self, diagnostic: Diagnostic) -> Message {
         Message::new(diagnostic, self.text.sources.clone())

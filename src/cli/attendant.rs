@@ -36,7 +36,7 @@ impl<'a> Attendant<'a> {
                 std::process::exit(Status::Interrupted as i32);
             }
         });
-        let mut owes_warning = !is_bounded(options);
+        let mut owes_warning = !is_bounded(options) && !model.is_passive();
         if owes_warning && let Some(span) = model.endless() {
             let warning = Diagnostic::warning("this run may never end").label(span, "this goes on for ever");
             output::message(&model.message(warning.help(BOUND_IT)));
