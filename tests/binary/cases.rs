@@ -5,7 +5,7 @@ use crate::header::checks;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-const ENGINES: &[&str] = if cfg!(feature = "jit") { &["vm", "jit", "auto"] } else { &["vm", "auto"] };
+pub const ENGINES: &[&str] = if cfg!(feature = "jit") { &["vm", "jit", "auto"] } else { &["vm", "auto"] };
 /// The header of a model that has none.
 const RUNS_CLEANLY: &str = "// $ run --steps 10000";
 

@@ -8,22 +8,22 @@ use std::process::{Command, Stdio};
 use tempfile::TempDir;
 
 /// A folder that holds `model.hl`.
-struct Folder(TempDir);
+pub struct Folder(pub TempDir);
 
 impl Folder {
-    fn with(model: impl AsRef<[u8]>) -> Self {
+    pub fn with(model: impl AsRef<[u8]>) -> Self {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("model.hl"), model).unwrap();
         Self(folder)
     }
 
-    fn command(&self, line: &str) -> Command {
+    pub fn command(&self, line: &str) -> Command {
         horolog(self.0.path(), &line.split(' ').collect::<Vec<_>>())
     }
 
     /// Standard output and standard error of a command that must end with this status.
     #[track_caller]
-    fn expect(&self, line: &str, status: i32) -> (String, String) {
+    pub fn expect(&self, line: &str, status: i32) -> (String, String) {
         let output = output(&mut self.command(line));
         let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         assert_eq!(output.status.code(), Some(status), "horolog {line}\n{stderr}");
@@ -31,7 +31,7 @@ impl Folder {
     }
 
     #[track_caller]
-    fn expect_refusal(&self, line: &str, reason: &str) {
+    pub fn expect_refusal(&self, line: &str, reason: &str) {
         let (stdout, stderr) = self.expect(line, 2);
         assert!(stdout.is_empty() && stderr.contains(reason), "horolog {line}\n{stdout}{stderr}");
     }

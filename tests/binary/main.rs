@@ -5,3 +5,4 @@ mod cli;
 mod command;
 mod header;
 mod piped;
+mod traces;

@@ -3,6 +3,7 @@
 mod compare;
 mod engines;
 mod laws;
+mod traces;
 mod variants;
 
 use crate::case::Case;
@@ -66,6 +67,7 @@ fn unguarded(case: &Case) -> Result<Outcome, Failure> {
     if std::env::var_os("HOROLOG_ENGINES_ONLY").is_none() {
         let heard = engines::agree_with_hooks(&model, case, &reference)?;
         laws::hold(case, &reference.report, &heard)?;
+        traces::agree(&model, case, &reference)?;
         variants::scale_is_invisible(case, &reference)?;
         variants::report_only_omits(case, &reference)?;
     }

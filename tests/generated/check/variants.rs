@@ -41,7 +41,7 @@ pub fn scale_is_invisible(case: &Case, reference: &Run) -> Result<(), Failure> {
 }
 
 /// Whether a run ended for want of bits, bytes or patience, all of which the scale uses up.
-fn depends_on_room(run: &Run) -> bool {
+pub fn depends_on_room(run: &Run) -> bool {
     use FaultKind::{Inexact, Limit, Overflow, Zeno};
     matches!(run.report.end(), End::Interrupted | End::Fault(Inexact | Limit | Overflow | Zeno))
 }

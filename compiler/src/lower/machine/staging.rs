@@ -177,10 +177,29 @@ impl Lowering<'_> {
                 .iter()
                 .for_each(|pending| self.when(pending.reached, |this| carry_out(this, &pending.effect, pending.write))),
             _ if pending.is_empty() => {}
+            Keeping::List if self.options.recording => {
+                let in_order = self.reverse_list(updates);
+                self.each_listed(pending, in_order, *keeping, carry_out);
+            }
             _ => self.each_listed(pending, updates, *keeping, carry_out),
         }
         self.end_step();
         self.when(halting, |this| this.perform(&Effect::Halt, span));
+    }
+
+    /// Updates are listed latest first, which only a recorder can tell.
+    fn reverse_list(&mut self, updates: Reg) -> Reg {
+        let (record, reversed) = (self.code.variable_from(updates), self.code.variable_from(0));
+        let (link, [top, done]) = (Address::new(record, update::NEXT), [(); 2].map(|()| self.code.label()));
+        self.code.place(top);
+        self.code.branch(record, Condition::Eq, 0, done);
+        let rest = self.code.load(link);
+        self.code.store(link, reversed);
+        self.code.assign(reversed, record);
+        self.code.assign(record, rest);
+        self.code.jump(top);
+        self.code.place(done);
+        reversed
     }
 
     fn each_listed(
