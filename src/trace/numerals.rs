@@ -5,9 +5,6 @@ use horolog_vm::report::Exact;
 use num_integer::Integer;
 use std::fmt::Write;
 
-/// Enough for any power of ten in 128 bits.
-const ZEROS: &str = "00000000000000000000000000000000000000";
-
 pub struct Numerals {
     scale: Scale,
     /// Of ticks and of parts of ε, unless one has too many decimal places.
@@ -75,15 +72,21 @@ impl Denominator {
             let mut buffer = itoa::Buffer::new();
             let fraction = digits(&mut buffer, fraction * self.cofactor);
             out.push('.');
-            out.push_str(&ZEROS[..self.places - fraction.len()]);
-            out.push_str(fraction.trim_end_matches('0'));
+            (fraction.len()..self.places).for_each(|_| out.push('0'));
+            let zeros = fraction.bytes().rev().take_while(|&digit| digit == b'0').count();
+            out.push_str(&fraction[..fraction.len() - zeros]);
         }
     }
 }
 
-/// Most divisors here are 1, and a division takes dozens of cycles.
+/// A division takes dozens of cycles, and more in 128 bits.
+#[inline]
 fn divide(dividend: u128, divisor: u128) -> (u128, u128) {
-    if divisor == 1 { (dividend, 0) } else { dividend.div_rem(&divisor) }
+    match (u64::try_from(dividend), u64::try_from(divisor)) {
+        (_, Ok(1)) => (dividend, 0),
+        (Ok(dividend), Ok(divisor)) => ((dividend / divisor).into(), (dividend % divisor).into()),
+        _ => dividend.div_rem(&divisor),
+    }
 }
 
 fn digits(buffer: &mut itoa::Buffer, number: u128) -> &str {

@@ -29,7 +29,7 @@ impl Piece {
     #[inline]
     pub fn at(&self, time: i128, ty: Type, catalogue: &Catalogue) -> Cell {
         match self.change.value {
-            Change::UNDEF | Change::FAULT => Cell::Undef,
+            _ if !self.has_value() => Cell::Undef,
             held if self.line == Line::FLAT => Cell::Held(held),
             _ if self.line.float => float_cell(self.float_at(time, catalogue), ty, catalogue),
             _ if ty.is_exact() => self.exact_at(time, catalogue),
@@ -40,10 +40,24 @@ impl Piece {
     }
 
     /// Whether a later piece is only this one again. A probe can tell of one whenever it is evaluated.
+    #[inline]
     pub fn goes_on_as(&self, next: &Self, ty: Type, catalogue: &Catalogue) -> bool {
+        match (self.has_value(), next.has_value()) {
+            (true, true) if self.line == Line::FLAT && next.line == Line::FLAT => {
+                self.change.value == next.change.value
+            }
+            (true, true) => self.has_line_of(next, ty, catalogue),
+            (own, other) => own == other,
+        }
+    }
+
+    fn has_value(&self) -> bool {
+        !matches!(self.change.value, Change::UNDEF | Change::FAULT)
+    }
+
+    fn has_line_of(&self, next: &Self, ty: Type, catalogue: &Catalogue) -> bool {
         let (time, [own, other]) = (next.change.time, [self.line, next.line]);
-        let has_value = |piece: &Self| !matches!(piece.change.value, Change::UNDEF | Change::FAULT);
-        if own.float && own == other && float(own.slope) != 0.0 && has_value(self) && has_value(next) {
+        if own.float && own == other && float(own.slope) != 0.0 {
             let terms = float(self.change.value).abs() + (float(own.slope) * time as f64).abs();
             return (self.float_at(time, catalogue) - float(next.change.value)).abs() <= ROUNDING * terms;
         }
