@@ -31,12 +31,14 @@ mod loader;
 mod model;
 mod number;
 mod options;
+mod requirements;
 mod stack;
 mod trace;
 mod whole_file;
 
 pub use error::{Error, Message};
 pub use horolog_compiler::model::Policy;
+pub use horolog_verify::Method;
 pub use horolog_vm::run::Progress;
 pub use horolog_vm::{Diagnostic, Program, Severity, Span, hooks, report};
 pub use loader::Loader;

@@ -2,10 +2,11 @@
 
 use crate::compiled::{Cache, Compiled};
 use crate::input::{self, Inputs};
+use crate::requirements::Inquiry;
 use crate::stack::on_big_stack;
 use crate::trace::Traces;
 use crate::whole_file;
-use crate::{Diagnostic, Engine, Error, Hooks, Loader, Message, Progress, Report, RunOptions, Severity, Span};
+use crate::{Diagnostic, Engine, Error, Hooks, Loader, Message, Method, Progress, Report, RunOptions, Severity, Span};
 use horolog_compiler::{Options, Sources, model};
 use horolog_vm::Machine;
 use horolog_vm::report::{Location, ModelText};
@@ -28,7 +29,6 @@ pub struct Model {
 
 struct Text {
     sources: Arc<Sources>,
-    properties: Vec<String>,
 }
 
 impl Model {
@@ -54,10 +54,10 @@ impl Model {
         let sources = Arc::new(sources);
         let messages = Message::all(diagnostics, &sources);
         let Some((checked, inputs)) = model else { return Err(Error::Model(messages)) };
-        let properties = checked.properties.iter().map(|property| property.family.name()).collect();
+
         Ok(Self {
             checked,
-            text: Arc::new(Text { sources, properties }),
+            text: Arc::new(Text { sources }),
             warnings: messages,
             inputs,
             cache: Cache::default(),
@@ -79,6 +79,13 @@ impl Model {
     pub fn check(&self) -> Result<(), Error> {
         let lowering = Options { tracing: !self.checked.traces.is_empty(), ..Options::default() };
         self.inputs.read_through(&self.compile(&lowering)?.program.scale).map_err(Error::Input)
+    }
+
+    /// The name of each property, and how a run decides it.
+    pub fn methods(&self) -> Result<Vec<(String, Method)>, Error> {
+        let program = &self.compile(&Options::default())?.program;
+        let names = program.properties.iter().map(|property| property.family.name());
+        Ok(on_big_stack(|| names.zip(horolog_verify::Judge::new(program, true).methods()).collect()))
     }
 
     /// A declaration that surely keeps a run going for ever, unless the run is bounded.
@@ -122,7 +129,7 @@ impl Model {
         if !missing.is_empty() {
             return Err(Error::Model(Message::all(missing, &self.text.sources)));
         }
-        let limits = options.limits()?;
+        let mut limits = options.limits()?;
         let mut lowering = self.first_lowering(options)?;
         // A caller's recorder hears of starts, which come in their turns only where a chooser could be asked.
         lowering.choosing = hooks.chooser.is_some() || hooks.recorder.is_some();
@@ -130,6 +137,7 @@ impl Model {
         self.refuse_clashes(options)?;
         let mut traces = Traces::open(&options.traces, &self.text.sources)?;
         traces.prepare(&self.checked, &mut lowering);
+        let mut inquiry = Inquiry::new(&self.checked, options);
         let (mut overran, mut may_refine) = (false, true);
         loop {
             let compiled = self.compile(&lowering)?;
@@ -143,6 +151,7 @@ impl Model {
                 machine.add_recorder(make(program));
             }
             traces.attach(program, &mut machine)?;
+            let mut judge = inquiry.attach(program, &mut machine);
             let progress = &mut |progress: Progress<'_>| {
                 if traces.have_failed() {
                     return ControlFlow::Break(());
@@ -151,14 +160,15 @@ impl Model {
             };
             let review = &mut |mut survey: horolog_vm::run::Survey<'_>| {
                 traces.review(&mut survey);
-                ControlFlow::Continue(())
+                inquiry.review(&mut judge, program, &mut survey)
             };
             let model = self.text.clone();
             let outcome = compiled.with_engine(options.engine, overran, |engine| {
                 Run { program, model, machine, engine, limits: &limits, may_refine, progress, review }.complete()
             })?;
             match outcome {
-                Ok(report) => return traces.finish(&report).map(|()| report),
+                Ok(report) if inquiry.wants_repeat(&report, &mut lowering, &mut limits) => {}
+                Ok(report) => return traces.finish(&report).map(|()| inquiry.finish(program, report)),
                 Err(Abandoned::Refine(scale)) => {
                     // The model's own constants may not fit the finer scale. The run then ends where it asked for it.
                     let refined = Options { scale, ..lowering.clone() };
@@ -218,9 +228,5 @@ impl ModelText for Text {
     fn location(&self, span: Span) -> Location<'_> {
         let (file, line, _) = self.sources.position(span);
         Location { file, line }
-    }
-
-    fn properties(&self) -> Vec<&str> {
-        self.properties.iter().map(String::as_str).collect()
     }
 }

@@ -29,6 +29,12 @@ pub struct RunOptions {
     pub engine: Engine,
     /// Whether the bytecode is optimised. It is by default, and the run is the same either way.
     pub optimise: bool,
+    /// Whether properties are monitored as the run goes, where they can be. They are by default. If not, each is
+    /// decided at the end from its whole history, and none stops the run.
+    pub monitors: bool,
+    /// Whether the explanation of a violation has the values that it rests on, and who wrote them. It has by default,
+    /// which takes a second pass over the run.
+    pub explain: bool,
     /// The most bytes that the model's state may take. By default, three quarters of the machine's or container's.
     pub max_memory: Option<usize>,
     /// Files to write the run's trace to. Each name ends in `.csv`, `.jsonl` or `.vcd`, which gives the format.
@@ -76,6 +82,8 @@ impl Default for RunOptions {
             ndr: None,
             engine: Engine::Auto,
             optimise: true,
+            monitors: true,
+            explain: true,
             max_memory: None,
             traces: Vec::new(),
         }
@@ -90,7 +98,13 @@ impl RunOptions {
             return Err(Error::Options(format!("`--warmup {warmup}` must be less than `--until {until}`")));
         }
         let [until, warmup] = [&self.until, &self.warmup].map(|time| time.clone().map(|time| time.0));
-        Ok(Limits { until, warmup, steps: self.steps, memory: self.max_memory.unwrap_or_else(|| *DEFAULT_MEMORY) })
+        Ok(Limits {
+            until,
+            warmup,
+            stop: None,
+            steps: self.steps,
+            memory: self.max_memory.unwrap_or_else(|| *DEFAULT_MEMORY),
+        })
     }
 
     /// How to lower a model for the first attempt at this run.

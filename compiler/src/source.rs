@@ -78,6 +78,7 @@ impl Sources {
             }
             group = group.element(snippet);
         }
+        group = group.elements(diagnostic.notes.iter().map(|note| Level::NOTE.message(note)));
         if let Some(help) = &diagnostic.help {
             group = group.element(Level::HELP.message(help));
         }

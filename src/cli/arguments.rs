@@ -85,6 +85,9 @@ pub struct Run {
     /// What executes the model: auto starts on the VM, and compiles to machine code when that pays
     #[arg(long, default_value = "auto")]
     engine: Engine,
+    /// Decide every property at the end, from its whole history, so that none stops the run
+    #[arg(long)]
+    no_monitors: bool,
     /// Limit the model's state, as in 500M or 8G [default: three quarters of the memory]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_memory: Option<usize>,
@@ -137,7 +140,18 @@ impl Run {
         let Self { steps, seed, run, max_memory, .. } = *self;
         let (until, warmup) = (self.until.clone(), self.warmup.clone());
         let traces = self.trace.clone();
-        RunOptions { until, steps, warmup, seed, run, engine, max_memory, traces, ..self.compiling.options() }
+        RunOptions {
+            until,
+            steps,
+            warmup,
+            seed,
+            run,
+            engine,
+            max_memory,
+            traces,
+            monitors: !self.no_monitors,
+            ..self.compiling.options()
+        }
     }
 }
 

@@ -8,7 +8,7 @@ use arguments::{Arguments, Command, Source};
 use attendant::Attendant;
 use clap::Parser;
 use horolog::report::End;
-use horolog::{Error, Hooks, Message, Model, RunOptions};
+use horolog::{Error, Hooks, Message, Method, Model, RunOptions};
 use serde_json::{Value, json};
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -58,11 +58,12 @@ fn run(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Err
     drop(attendant);
     let report = report?;
     let printed = if json { output::json(&report) } else { output::text(&report) };
-    if let Some(diagnostic) = report.diagnostic() {
+    if report.diagnostic().is_some() {
         output::gap();
-        output::message(&model.message(diagnostic.clone()));
     }
+    report.diagnostics().iter().for_each(|diagnostic| output::message(&model.message(diagnostic.clone())));
     let status = match report.end() {
+        End::Quiescent | End::Horizon | End::Steps | End::Halt if report.is_violated() => Status::Violated,
         End::Quiescent | End::Horizon | End::Steps | End::Halt => Status::Fine,
         End::Violation => Status::Violated,
         End::Fault(_) => Status::Fault,
@@ -77,7 +78,18 @@ fn check(source: &Source, json: bool) -> Result<Outcome, Error> {
     missing.iter().for_each(output::message);
     model.check()?;
     let warnings = [model.warnings(), &missing].concat();
-    Ok((Status::Fine, if json { output::json(&diagnostics(&warnings)) } else { output::text(&"No errors.\n") }))
+    let (mut result, mut text) = (diagnostics(&warnings), "No errors.\n".to_owned());
+    result["properties"] = json!({});
+    for (name, method) in model.methods()? {
+        let (word, meaning) = match method {
+            Method::Monitor => ("monitor", "is monitored as the run goes"),
+            Method::Window => ("window", "is decided as the run goes, from a window of the history"),
+            Method::History => ("history", "is decided at the end, from the whole history of what it reads"),
+        };
+        text += &format!("The property `{name}` {meaning}.\n");
+        result["properties"][name] = word.into();
+    }
+    Ok((Status::Fine, if json { output::json(&result) } else { output::text(&text) }))
 }
 
 fn disassemble(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Error> {

@@ -20,12 +20,14 @@ pub struct Diagnostic {
     pub title: String,
     /// The places concerned, the main one first. A label may be empty.
     pub labels: Vec<(Span, String)>,
+    /// Facts that belong to no place.
+    pub notes: Vec<String>,
     pub help: Option<String>,
 }
 
 impl Diagnostic {
     pub fn error(title: impl Into<String>) -> Self {
-        Self { severity: Severity::Error, title: title.into(), labels: Vec::new(), help: None }
+        Self { severity: Severity::Error, title: title.into(), labels: Vec::new(), notes: Vec::new(), help: None }
     }
 
     pub fn warning(title: impl Into<String>) -> Self {

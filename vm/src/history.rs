@@ -29,6 +29,14 @@ impl<T> Known<T> {
         }
     }
 
+    pub fn as_ref(&self) -> Known<&T> {
+        match self {
+            Self::Before(time) => Known::Before(time),
+            Self::Through(time) => Known::Through(time),
+            Self::ForEver => Known::ForEver,
+        }
+    }
+
     pub fn time(&self) -> Option<&T> {
         match self {
             Self::Before(time) | Self::Through(time) => Some(time),
@@ -131,6 +139,10 @@ impl History {
 }
 
 impl Signal {
+    pub fn constant(value: i128) -> Self {
+        Self { changes: vec![Change { time: BEFORE, value }], lines: Vec::new() }
+    }
+
     pub fn line(&self, position: usize) -> Line {
         self.lines.get(position).copied().unwrap_or(Line::FLAT)
     }

@@ -217,6 +217,8 @@ pub enum FaultKind {
     Assert,
     /// Memory or recursion went past a stated limit.
     Limit,
+    /// A property has no value, for another reason than `undef`.
+    Property,
 }
 
 /// Part of a fault's message. Values are taken from `DETAILS` in turn, each in as many words as its type has.

@@ -28,10 +28,6 @@ impl ModelText for Text {
     fn location(&self, _: Span) -> Location<'_> {
         Location { file: "test.hl", line: 1 }
     }
-
-    fn properties(&self) -> Vec<&str> {
-        Vec::new()
-    }
 }
 
 enum Then {
@@ -120,7 +116,7 @@ fn run(limits: Limits, turn: impl FnMut(&mut i64) -> Then) -> Report {
 
 fn limits(warmup: Option<i64>, until: Option<i64>, steps: Option<u64>) -> Limits {
     let [warmup, until] = [warmup, until].map(|time| time.map(|time| BigRational::from_integer(time.into())));
-    Limits { until, warmup, steps, memory: 1 << 20 }
+    Limits { until, warmup, steps, stop: None, memory: 1 << 20 }
 }
 
 fn unbounded() -> Limits {

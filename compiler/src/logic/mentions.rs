@@ -1,7 +1,7 @@
 //! Lists the variables and places that a property reads, so that a violation can show them.
 
 use super::Translation;
-use crate::model::{Arithmetic, DefId, Expr, ExprKind, LocalId, Token, Value};
+use crate::model::{Arithmetic, DefId, Expr, ExprKind, LocalId, Model, Token, Value};
 use crate::walk;
 use horolog_vm::formula::{Mention, Operation, Subject, Term};
 use std::collections::{HashMap, HashSet};
@@ -11,33 +11,43 @@ const MOST_MENTIONS: usize = 256;
 
 impl Translation<'_> {
     pub(super) fn mention(&mut self, root: &Expr, time: &Term) {
-        let inner: HashSet<_> = walk::expressions(root).flat_map(super::probes::bound_by).collect();
-        let outer = self.locals.iter().filter(|(name, _)| !inner.contains(name));
-        let mut pending = vec![(root, outer.map(|(name, term)| (*name, term.clone())).collect::<HashMap<_, _>>())];
-        let mut entered: HashSet<(DefId, String)> = HashSet::new();
-        while let Some((expr, locals)) = pending.pop().filter(|_| self.mentions.len() < MOST_MENTIONS) {
-            let indices = |args: &[Expr]| args.iter().map(|arg| index(arg, &locals)).collect::<Vec<_>>();
-            for part in super::probes::present_parts(expr) {
-                let (subject, args) = match &part.kind {
-                    ExprKind::Var(var, args) => (Subject::Variable(*var), args),
-                    ExprKind::Query(_, place) | ExprKind::Attribute(Token::Head(place), _) => {
-                        (Subject::Place(place.place), &place.args)
-                    }
-                    ExprKind::Call(id, args) => {
-                        let def = &self.model.defs[*id];
-                        let args = if def.recursive { Vec::new() } else { indices(args) };
-                        if entered.len() < MOST_MENTIONS && entered.insert((*id, format!("{args:?}"))) {
-                            let known = def.params.iter().zip(args).filter_map(|((name, _), arg)| Some((*name, arg?)));
-                            pending.push((&def.body, known.collect()));
-                        }
-                        continue;
-                    }
-                    _ => continue,
-                };
-                let mention = Mention { subject, indices: indices(args), time: time.clone() };
-                if !self.mentions.contains(&mention) {
-                    self.mentions.push(mention);
+        add_mentions(self.model, root, &self.locals, time, &mut self.mentions);
+    }
+}
+
+pub fn add_mentions(
+    model: &Model,
+    root: &Expr,
+    locals: &HashMap<LocalId, Term>,
+    time: &Term,
+    mentions: &mut Vec<Mention>,
+) {
+    let inner: HashSet<_> = walk::expressions(root).flat_map(super::probes::bound_by).collect();
+    let outer = locals.iter().filter(|(name, _)| !inner.contains(name));
+    let mut pending = vec![(root, outer.map(|(name, term)| (*name, term.clone())).collect::<HashMap<_, _>>())];
+    let mut entered: HashSet<(DefId, String)> = HashSet::new();
+    while let Some((expr, locals)) = pending.pop().filter(|_| mentions.len() < MOST_MENTIONS) {
+        let indices = |args: &[Expr]| args.iter().map(|arg| index(arg, &locals)).collect::<Vec<_>>();
+        for part in super::probes::present_parts(expr) {
+            let (subject, args) = match &part.kind {
+                ExprKind::Var(var, args) => (Subject::Variable(*var), args),
+                ExprKind::Query(_, place) | ExprKind::Attribute(Token::Head(place), _) => {
+                    (Subject::Place(place.place), &place.args)
                 }
+                ExprKind::Call(id, args) => {
+                    let def = &model.defs[*id];
+                    let args = if def.recursive { Vec::new() } else { indices(args) };
+                    if entered.len() < MOST_MENTIONS && entered.insert((*id, format!("{args:?}"))) {
+                        let known = def.params.iter().zip(args).filter_map(|((name, _), arg)| Some((*name, arg?)));
+                        pending.push((&def.body, known.collect()));
+                    }
+                    continue;
+                }
+                _ => continue,
+            };
+            let mention = Mention { subject, indices: indices(args), time: time.clone() };
+            if !mentions.contains(&mention) {
+                mentions.push(mention);
             }
         }
     }

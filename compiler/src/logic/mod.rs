@@ -58,6 +58,12 @@ pub fn add_properties(model: &mut Model, stated: &Stated) -> Vec<Diagnostic> {
             Err(error) => errors.push(error),
         }
     }
+    let mentions = model.invariants.iter().map(|invariant| {
+        let mut mentions = Vec::new();
+        mentions::add_mentions(model, &invariant.condition, &HashMap::new(), &Term::Undef, &mut mentions);
+        mentions
+    });
+    model.invariant_mentions = mentions.collect();
     model.probes.extend(probes);
     model.properties = properties;
     errors

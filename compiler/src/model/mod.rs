@@ -10,7 +10,7 @@ pub use expr::*;
 pub use net::*;
 pub use stmt::*;
 
-use horolog_vm::formula::Property;
+use horolog_vm::formula::{Mention, Property};
 use horolog_vm::types::{Enumeration, Family};
 use horolog_vm::{Span, Type};
 use num_rational::BigRational;
@@ -50,6 +50,8 @@ pub struct Model {
     /// The full names of all that is declared or observed, and of the columns of traces.
     pub names: Vec<String>,
     pub invariants: Vec<Invariant>,
+    /// What each invariant reads.
+    pub invariant_mentions: Vec<Vec<Mention>>,
     pub averages: Vec<Average>,
     pub observations: Vec<Observation>,
     pub probes: Vec<Probe>,

@@ -1,7 +1,7 @@
 //! Serialises a report, row by row, in the shape that `--json` prints.
 
 use super::statistics::Figures;
-use super::{Average, End, Exact, Location, Observation, Place, Report, Section, Transition, Value, Verdict};
+use super::{Average, End, Exact, Location, Observation, Place, Report, Requirement, Section, Transition, Value};
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use std::collections::BTreeMap;
 
@@ -18,7 +18,7 @@ impl Serialize for Report {
         map.serialize_entry("transitions", &self.transitions())?;
         map.serialize_entry("requirements", &self.requirements())?;
         map.serialize_entry("waiting", &self.waiting())?;
-        if let (End::Fault(kind), Some(diagnostic)) = (self.end, &self.diagnostic) {
+        if let (End::Fault(kind), Some(diagnostic)) = (self.end, self.diagnostic()) {
             let mut fault = BTreeMap::from([("kind", kind.name().to_owned()), ("message", diagnostic.title.clone())]);
             fault.extend(diagnostic.labels.first().map(|(span, _)| ("where", self.model.location(*span).to_string())));
             map.serialize_entry("fault", &fault)?;
@@ -46,16 +46,21 @@ impl Serialize for Value {
     }
 }
 
-impl Serialize for Verdict {
+impl Serialize for Requirement {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut map = serializer.serialize_map(None)?;
-        map.serialize_entry("verdict", self.name())?;
-        if let Self::Violated { time } = self {
-            map.serialize_entry("witness", &BTreeMap::from([("t", time)]))?;
+        map.serialize_entry("verdict", self.verdict.name())?;
+        if !self.witness.is_empty() {
+            map.serialize_entry("witness", &Witness(&self.witness))?;
+        }
+        if let Some(constraint) = &self.constraint {
+            map.serialize_entry("constraint", constraint)?;
         }
         map.end()
     }
 }
+
+struct Witness<'a>(&'a [(String, Value)]);
 
 macro_rules! serialize_as {
     ($collect:ident($this:ident => $parts:expr) for $($ty:ty),*) => {
@@ -70,3 +75,4 @@ macro_rules! serialize_as {
 
 serialize_as!(collect_str(shown => shown) for Exact, Location<'_>);
 serialize_as!(collect_map(row => row.figures()) for Observation, Average, Place, Transition);
+serialize_as!(collect_map(witness => witness.0.iter().map(|(name, value)| (name, value))) for Witness<'_>);

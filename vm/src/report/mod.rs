@@ -4,16 +4,19 @@
 mod exact;
 mod json;
 pub(crate) mod remains;
+mod requirement;
 mod section;
 mod statistics;
 mod text;
 pub(crate) mod value;
 
 pub use exact::Exact;
+pub use requirement::{Requirement, Verdict};
 pub use section::{Rows, Section};
 pub use statistics::{Average, Observation, Place, Transition};
 pub use value::Value;
 
+use crate::formula::Property;
 use crate::program::{FaultKind, ProcessKind, Storage, Variable, samples};
 use crate::{Diagnostic, Span};
 use remains::Remains;
@@ -26,8 +29,6 @@ pub trait ModelText: Send + Sync {
     fn snippet(&self, span: Span) -> &str;
     /// Where a span starts.
     fn location(&self, span: Span) -> Location<'_>;
-    /// The names of the `property` declarations.
-    fn properties(&self) -> Vec<&str>;
 }
 
 /// A line of a model. It shows as `file:line`.
@@ -50,26 +51,12 @@ pub enum End {
     Steps,
     /// The model executed `halt`.
     Halt,
-    /// An invariant was false.
+    /// An invariant was false, or a monitor found a property to be.
     Violation,
     /// The model did something that has no meaning.
     Fault(FaultKind),
     /// Its caller stopped it.
     Interrupted,
-}
-
-/// What a run says about an invariant or a property.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    /// It was true throughout a run that came to a regular end.
-    Holds,
-    /// It was false.
-    Violated {
-        /// The first time at which it was.
-        time: Exact,
-    },
-    /// The run does not decide it.
-    Pending,
 }
 
 /// The outcome of one run.
@@ -80,7 +67,10 @@ pub struct Report {
     pub(crate) end: End,
     pub(crate) time: Exact,
     pub(crate) steps: u64,
-    pub(crate) diagnostic: Option<Diagnostic>,
+    /// First that of the fault or the violation which ended the run.
+    pub(crate) diagnostics: Vec<Diagnostic>,
+    /// For each instance of each property.
+    pub(crate) properties: Vec<Requirement>,
     /// The position of the violated invariant, and its instance.
     pub(crate) violated: Option<(usize, usize)>,
     /// `None` if the run failed before it had an initial state.
@@ -104,9 +94,19 @@ impl Report {
         self.steps
     }
 
-    /// The explanation of the fault or the violation, if one ended the run.
+    /// The explanation of the fault or the violation, if there was one.
     pub fn diagnostic(&self) -> Option<&Diagnostic> {
-        self.diagnostic.as_ref()
+        self.diagnostics.first()
+    }
+
+    /// That, and the explanations of any other properties that are violated or cannot be decided.
+    pub fn diagnostics(&self) -> &[Diagnostic] {
+        &self.diagnostics
+    }
+
+    /// Whether any requirement is violated. A property can be without having ended the run.
+    pub fn is_violated(&self) -> bool {
+        self.violated.is_some() || self.properties.iter().any(|property| property.verdict == Verdict::Violated)
     }
 
     /// The last values of the variables. Sparse locations that hold their initial value are left out.
@@ -154,15 +154,20 @@ impl Report {
     }
 
     /// The verdicts on invariants, and then on properties.
-    pub fn requirements(&self) -> Section<'_, Verdict> {
+    pub fn requirements(&self) -> Section<'_, Requirement> {
         self.section(|remains| {
             let invariants = remains.program.invariants.iter().enumerate().map(move |(invariant, family)| {
                 Rows::new(family.name(), value::instances(family), move |instance| {
                     (remains.decoder().instance_name(family, instance), self.verdict(invariant, instance))
                 })
             });
-            let properties = self.model.properties().into_iter();
-            invariants.chain(properties.map(|name| Rows::new(name.into(), 1, |_| (name.into(), Verdict::Pending))))
+            let mut rest = &self.properties[..];
+            invariants.chain(remains.program.properties.iter().map(move |Property { family, .. }| {
+                let own = rest.split_off(..value::instances(family)).unwrap_or_default();
+                Rows::new(family.name(), own.len(), move |instance| {
+                    (remains.decoder().instance_name(family, instance), own[instance].clone())
+                })
+            }))
         })
     }
 
@@ -185,11 +190,41 @@ impl Report {
         self.remains.as_ref().map(families).into_iter().flatten().collect()
     }
 
-    fn verdict(&self, invariant: usize, instance: usize) -> Verdict {
+    fn verdict(&self, invariant: usize, instance: usize) -> Requirement {
         match self.end {
-            End::Quiescent | End::Horizon | End::Steps | End::Halt => Verdict::Holds,
-            _ if self.violated == Some((invariant, instance)) => Verdict::Violated { time: self.time.clone() },
-            _ => Verdict::Pending,
+            End::Quiescent | End::Horizon | End::Steps | End::Halt => Verdict::Holds.into(),
+            _ if self.violated == Some((invariant, instance)) => Requirement {
+                witness: vec![("t".to_owned(), Value::Exact(self.time.clone()))],
+                ..Verdict::Violated.into()
+            },
+            _ => Verdict::Pending.into(),
+        }
+    }
+}
+
+/// For what decides the properties, once the run is over.
+#[doc(hidden)]
+impl Report {
+    pub fn violated_invariant(&self) -> Option<usize> {
+        self.violated.map(|(invariant, _)| invariant)
+    }
+
+    pub fn set_properties(&mut self, properties: Vec<Requirement>) {
+        self.properties = properties;
+    }
+
+    pub fn amend_diagnostic(&mut self, amend: impl FnOnce(Diagnostic) -> Diagnostic) {
+        self.diagnostics.first_mut().into_iter().zip([amend]).for_each(|(first, amend)| *first = amend(first.clone()));
+    }
+
+    /// The first fault is how the run ends.
+    pub fn add_diagnostic(&mut self, diagnostic: Diagnostic, fault: Option<FaultKind>) {
+        match fault.filter(|_| !matches!(self.end, End::Fault(_) | End::Interrupted) && self.violated.is_none()) {
+            Some(kind) => {
+                self.end = End::Fault(kind);
+                self.diagnostics.insert(0, diagnostic);
+            }
+            None => self.diagnostics.push(diagnostic),
         }
     }
 }
@@ -250,17 +285,7 @@ impl FaultKind {
             Self::Division => "division",
             Self::Assert => "assert",
             Self::Limit => "limit",
-        }
-    }
-}
-
-impl Verdict {
-    /// Its word in the JSON.
-    pub fn name(&self) -> &'static str {
-        match self {
-            Self::Holds => "holds",
-            Self::Violated { .. } => "violated",
-            Self::Pending => "pending",
+            Self::Property => "property",
         }
     }
 }

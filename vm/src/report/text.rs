@@ -1,7 +1,7 @@
 //! Shows a report to people: one line on how the run ended, and then aligned tables.
 
 use super::statistics::Figures;
-use super::{End, Report, Section, Value, Verdict};
+use super::{End, Report, Section, Value};
 use std::fmt;
 use unicode_width::UnicodeWidthStr;
 
@@ -37,10 +37,7 @@ impl fmt::Display for Report {
             Table::of_figures("places", &self.places()),
             Table::of_figures("transitions", &self.transitions()),
             Table::of_words("waiting", &self.waiting(), ToString::to_string),
-            Table::of_words("requirements", &self.requirements(), |verdict| match verdict {
-                Verdict::Violated { time } => format!("violated at time {time}"),
-                _ => verdict.name().to_owned(),
-            }),
+            Table::of_words("requirements", &self.requirements(), ToString::to_string),
         ];
         for table in tables.iter().filter(|table| !table.lines.is_empty()) {
             write!(f, "\n{table}")?;

@@ -3,7 +3,9 @@
 use super::Exact;
 use crate::program::Field;
 use crate::types::{Family, UNDEF, float};
-use crate::{Program, Type, wide};
+use crate::{Program, Scale, Type, wide};
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive};
 use std::fmt;
 
 /// What a location holds.
@@ -84,6 +86,21 @@ impl<'a> Decoder<'a> {
         self.exact(self.clock(), held)
     }
 
+    /// The greatest integer that holds no more than a number in a type, and whether it holds just that.
+    pub fn held(self, ty: Type, number: &Exact) -> (i128, bool) {
+        let scale = if ty.is_exact() { self.0.scale.clone() } else { Scale::default() };
+        let ticks = &number.rational * BigInt::from(scale.ticks);
+        let parts = &number.epsilon * BigInt::from(scale.epsilon_parts);
+        let kept = match scale.epsilon_bits {
+            _ if !ticks.is_integer() => BigInt::ZERO,
+            0 => parts.floor().to_integer().clamp((-1).into(), BigInt::ZERO),
+            _ => parts.floor().to_integer(),
+        };
+        let is_exact = ticks.is_integer() && parts == kept.clone().into();
+        let held = (ticks.floor().to_integer() << scale.epsilon_bits) + kept;
+        held.to_i128().map_or((if held.is_negative() { i128::MIN } else { i128::MAX }, false), |held| (held, is_exact))
+    }
+
     /// The name of a finite family's instance, such as `f(1,2)`.
     pub fn instance_name(self, family: &Family, instance: usize) -> String {
         name(family, family.indices_of(instance).map(|(ty, held)| self.value(ty, held)))
@@ -131,7 +148,6 @@ fn name(family: &Family, indices: impl Iterator<Item = Value>) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Scale;
 
     #[test]
     fn names_instances_with_the_last_index_running_fastest() {

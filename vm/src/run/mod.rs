@@ -180,7 +180,7 @@ impl Driver<'_> {
             return Ok(self.report(cut.ending()?, None));
         }
         self.run.machine.recording.begin(self.run.program, &self.run.machine.memory);
-        let mut ending = match self.advance() {
+        let mut ending = match self.advance().map(|end| self.stop_if_due(end)) {
             Ok(end) => end.into(),
             Err(cut) => cut.ending()?,
         };
@@ -201,7 +201,11 @@ impl Driver<'_> {
 
     /// Runs through the warm-up and on to the horizon.
     fn advance(&mut self) -> Result<End, Cut> {
-        let horizon = self.deadlines.horizon.unwrap_or(i128::MAX);
+        let horizon = match self.deadlines.stop {
+            Some(Known::Before(time)) => time - 1,
+            Some(Known::Through(time)) => time,
+            _ => self.deadlines.horizon.unwrap_or(i128::MAX),
+        };
         if let Some(warmup) = self.deadlines.warmup.filter(|&warmup| warmup <= horizon) {
             if self.step_until(warmup - 1)? == End::Quiescent {
                 self.shaped_by_bounds = true;
@@ -216,6 +220,13 @@ impl Driver<'_> {
             self.reached = horizon.min(self.deadlines.last_instant);
         }
         Ok(end)
+    }
+
+    fn stop_if_due(&mut self, end: End) -> End {
+        let Some(&time) = self.deadlines.stop.as_ref().and_then(Known::time) else { return end };
+        self.run.machine.set_now(time);
+        self.reached = time;
+        End::Violation
     }
 
     fn end_warmup(&mut self, warmup: i128) -> Result<(), Cut> {
@@ -358,13 +369,15 @@ impl Driver<'_> {
     /// `start` is where the statistics begin, or `None` if the run never had an initial state.
     fn report(self, Ending { end, diagnostic, violated }: Ending, start: Option<i128>) -> Report {
         let Run { program, model, machine, .. } = self.run;
+        let stop = self.run.limits.stop.as_ref().and_then(Known::time).filter(|_| end == End::Violation);
         let covered = start.map(|start| start..machine.now());
         let remains = covered.map(|covered| Remains::new(program.clone(), machine, covered));
         Report {
             end,
-            time: Decoder(program).time(self.reached),
+            time: stop.cloned().unwrap_or_else(|| Decoder(program).time(self.reached)),
             steps: self.steps,
-            diagnostic,
+            diagnostics: diagnostic.into_iter().collect(),
+            properties: Vec::new(),
             violated,
             remains,
             model,

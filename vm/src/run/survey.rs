@@ -17,8 +17,8 @@ pub struct Survey<'a> {
     pub traced: i128,
     /// The budget that the run has spent: a measure of its work.
     pub spent: u64,
-    /// Whether the run is over.
-    pub last: bool,
+    /// How the run has ended, if it has.
+    pub end: Option<End>,
 }
 
 impl Driver<'_> {
@@ -29,7 +29,7 @@ impl Driver<'_> {
             return Ok(());
         }
         self.survey(Known::Before(machine.now()), machine.now() - 1)?;
-        if self.review(false).is_break() {
+        if self.review(None).is_break() {
             return Err(End::Violation.into());
         }
         let (machine, limit) = (&self.run.machine, self.run.limits.memory);
@@ -43,12 +43,13 @@ impl Driver<'_> {
         let known = match end {
             End::Quiescent => Known::ForEver,
             End::Horizon | End::Halt => Known::Through(self.reached),
+            End::Violation if let Some(stop) = self.deadlines.stop => stop,
             _ => Known::Before(self.run.machine.now()),
         };
         let horizon = self.deadlines.horizon.filter(|_| end == End::Quiescent);
         let outcome = self.survey(known, horizon.unwrap_or(self.reached));
         if !matches!(outcome, Err(Cut::Abandoned(_))) {
-            let _ = self.review(true);
+            let _ = self.review(Some(end));
         }
         outcome
     }
@@ -69,8 +70,8 @@ impl Driver<'_> {
         Ok(())
     }
 
-    fn review(&mut self, last: bool) -> std::ops::ControlFlow<()> {
+    fn review(&mut self, end: Option<End>) -> std::ops::ControlFlow<()> {
         let (history, spent) = (&mut self.run.machine.history, self.slices * SLICE);
-        (self.run.review)(Survey { history, known: self.known, traced: self.traced, spent, last })
+        (self.run.review)(Survey { history, known: self.known, traced: self.traced, spent, end })
     }
 }

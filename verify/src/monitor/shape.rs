@@ -1,0 +1,303 @@
+//! Recognises the formulas that speak of one instant at a time, each within a window of the one before.
+
+use super::instants::Between;
+use crate::quantifiers::{chain, chain_from, is_negative_free, is_timed_read, mentioned, outermost_times, subformulas};
+use horolog_vm::formula::{Comparison, Domain, Formula, Operation, Property, Quantified, Read, Term, VariableId};
+use horolog_vm::{Program, Type};
+use std::collections::BTreeSet;
+
+/// More times than this under one quantifier are not tried in each order.
+const MOST_TIMES: usize = 4;
+
+/// A set of instants. Its terms do not change with time.
+#[derive(Clone, Debug)]
+pub enum Shape {
+    All(Vec<Shape>),
+    Any(Vec<Shape>),
+    Not(Box<Shape>),
+    /// For some value of a finite variable.
+    Some(VariableId, Domain, Box<Shape>),
+    /// A `Bool` probe has this truth, so much later.
+    Truth {
+        read: Read,
+        later: Term,
+        truth: bool,
+        in_hole: bool,
+    },
+    /// Always or never.
+    Test(Term, Comparison, Term),
+    Clock(Comparison, Term),
+    /// Up to the end of the run.
+    Known,
+    Reach(Box<Reach>),
+}
+
+/// There is an instant of `target`, whose distance meets all the comparisons.
+#[derive(Clone, Debug)]
+pub struct Reach {
+    pub window: Vec<(Comparison, Term)>,
+    pub target: Shape,
+    pub path: Option<Path>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Path {
+    pub marks: Shape,
+    pub between: Between,
+    pub backwards: bool,
+}
+
+/// A formula, as the instants for one of its leading variables at which it is true.
+#[derive(Debug)]
+pub struct Anchored {
+    pub anchor: VariableId,
+    pub shape: Shape,
+}
+
+struct Recogniser<'a> {
+    program: &'a Program,
+    property: &'a Property,
+    outermost: Vec<bool>,
+    /// For each variable, whether it ranges over numbers.
+    times: Vec<bool>,
+}
+
+/// A sum of some times, each with a sign, and of other terms.
+#[derive(Default)]
+struct Affine {
+    times: Vec<(VariableId, bool)>,
+    rest: Vec<Term>,
+}
+
+impl Anchored {
+    pub fn of(program: &Program, property: &Property, formula: &Formula) -> Option<Self> {
+        let mut times = vec![false; property.variables.len()];
+        subformulas(formula, &mut |part| {
+            if let Formula::Exists(quantified) | Formula::Never(quantified) = part {
+                times[quantified.variable] = quantified.domain == Domain::Numbers;
+            }
+        });
+        let recogniser = Recogniser { program, property, outermost: outermost_times(property), times };
+        let (leading, matrix) = chain(formula);
+        let (times, finite) = recogniser.sorted(leading);
+        let shaped = times.iter().take(MOST_TIMES).filter_map(|&anchor| {
+            let others: Vec<_> = times.iter().copied().filter(|&time| time != anchor).collect();
+            let body =
+                recogniser.conjunction(anchor, &others, &matrix.conjuncts().iter().collect::<Vec<_>>(), false)?;
+            Some(Self { anchor, shape: recogniser.for_some(&finite, recogniser.in_domain(anchor, body)?)? })
+        });
+        shaped.min_by_key(|anchored| anchored.shape.looks_back_for_ever())
+    }
+}
+
+impl Shape {
+    fn looks_back_for_ever(&self) -> bool {
+        match self {
+            Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::looks_back_for_ever),
+            Self::Not(inner) | Self::Some(_, _, inner) => inner.looks_back_for_ever(),
+            Self::Reach(reach) => {
+                let has_floor =
+                    |(comparison, _): &(Comparison, Term)| !matches!(comparison, Comparison::Lt | Comparison::Le);
+                !reach.window.iter().any(has_floor) || reach.target.looks_back_for_ever()
+            }
+            _ => false,
+        }
+    }
+}
+
+impl Recogniser<'_> {
+    /// The times, and the quantifiers over finite domains.
+    fn sorted<'q>(&self, quantifiers: Vec<&'q Quantified>) -> (Vec<VariableId>, Vec<&'q Quantified>) {
+        let (times, finite): (Vec<_>, _) =
+            quantifiers.into_iter().partition(|quantified| self.times[quantified.variable]);
+        (times.iter().map(|quantified| quantified.variable).collect(), finite)
+    }
+
+    fn for_some(&self, finite: &[&Quantified], body: Shape) -> Option<Shape> {
+        finite.iter().rev().try_fold(body, |body, Quantified { variable, domain, .. }| {
+            let is_fixed = domain.terms().into_iter().all(|term| self.is_fixed(term));
+            is_fixed.then(|| Shape::Some(*variable, domain.clone(), Box::new(body)))
+        })
+    }
+
+    fn in_domain(&self, time: VariableId, body: Shape) -> Option<Shape> {
+        let ty = self.property.variables[time].ty;
+        (ty.is_integer() == self.program.discrete).then_some(())?;
+        let start = is_negative_free(ty).then(|| Shape::Clock(Comparison::Ge, Term::integer(0)));
+        Some(Shape::All([body].into_iter().chain(start).chain(self.outermost[time].then_some(Shape::Known)).collect()))
+    }
+
+    fn is_fixed(&self, term: &Term) -> bool {
+        !term.contains(|part| match part {
+            Term::Variable(variable) => self.times[*variable],
+            _ => is_timed_read(part) || matches!(part, Term::If(..)),
+        })
+    }
+
+    /// The times that a formula mentions and does not bind.
+    fn free_times(&self, formula: &Formula) -> BTreeSet<VariableId> {
+        let mut free = mentioned(formula);
+        subformulas(formula, &mut |part| {
+            if let Formula::Exists(quantified) | Formula::Never(quantified) = part {
+                free.remove(&quantified.variable);
+            }
+        });
+        free.retain(|&variable| self.times[variable]);
+        free
+    }
+
+    /// The instants for `now` at which a formula is true. `negated` says that it stands under an odd number of
+    /// negations within the quantifier of `now`.
+    fn shape(&self, now: VariableId, formula: &Formula, negated: bool) -> Option<Shape> {
+        let each = |parts: &[Formula]| parts.iter().map(|part| self.shape(now, part, negated)).collect::<Option<_>>();
+        match formula {
+            Formula::All(parts) => each(parts).map(Shape::All),
+            Formula::Any(parts) => each(parts).map(Shape::Any),
+            Formula::Exists(first) => self.exists(now, first, negated),
+            Formula::Never(first) => Some(Shape::Not(Box::new(self.exists(now, first, !negated)?))),
+            Formula::Compare(a, comparison, b) => self.comparison(now, a, *comparison, b, negated),
+        }
+    }
+
+    fn comparison(&self, now: VariableId, a: &Term, comparison: Comparison, b: &Term, negated: bool) -> Option<Shape> {
+        if self.is_fixed(a) && self.is_fixed(b) {
+            return Some(Shape::Test(a.clone(), comparison, b.clone()));
+        }
+        if let (Term::Read(read), Comparison::Gt | Comparison::Le) = (a, comparison)
+            && *b == Term::integer(0)
+            && self.program.probes[read.probe].ty == Type::Bool
+        {
+            let Affine { times, rest } = self.affine(read.time.as_ref()?, &Term::integer(0))?;
+            let is_plain = times == [(now, true)]
+                && read.initial.is_none()
+                && read.indices.iter().all(|index| self.is_fixed(index));
+            let (later, truth) = (Term::Apply(Operation::Sum, rest), comparison == Comparison::Gt);
+            return is_plain.then(|| Shape::Truth { read: (**read).clone(), later, truth, in_hole: negated });
+        }
+        let (comparison, bound) = self.bound(a, comparison, b, now, None)?;
+        Some(Shape::Clock(comparison, bound))
+    }
+
+    /// A comparison as one of `time - origin`, or of `time` alone, with a fixed term.
+    fn bound(
+        &self,
+        a: &Term,
+        comparison: Comparison,
+        b: &Term,
+        time: VariableId,
+        origin: Option<VariableId>,
+    ) -> Option<(Comparison, Term)> {
+        let Affine { times, rest } = self.affine(a, b).filter(|_| comparison != Comparison::Ne)?;
+        let (positive, rest) = (times.contains(&(time, true)), Term::Apply(Operation::Sum, rest));
+        let wanted = [(time, positive)].into_iter().chain(origin.map(|origin| (origin, !positive)));
+        (times.len() == wanted.clone().count() && wanted.clone().all(|one| times.contains(&one))).then_some(())?;
+        Some(if positive {
+            (comparison, Term::Apply(Operation::Negate, vec![rest]))
+        } else {
+            (comparison.mirrored(), rest)
+        })
+    }
+
+    /// Of `a - b`.
+    fn affine(&self, a: &Term, b: &Term) -> Option<Affine> {
+        let (mut affine, mut pending) = (Affine::default(), vec![(a, true), (b, false)]);
+        while let Some((term, positive)) = pending.pop() {
+            match term {
+                _ if *term == Term::integer(0) => {}
+                _ if self.is_fixed(term) && positive => affine.rest.push(term.clone()),
+                _ if self.is_fixed(term) => affine.rest.push(Term::Apply(Operation::Negate, vec![term.clone()])),
+                Term::Variable(time) => affine.times.push((*time, positive)),
+                Term::Apply(Operation::Sum | Operation::Float, parts) => {
+                    pending.extend(parts.iter().map(|part| (part, positive)))
+                }
+                Term::Apply(Operation::Negate, parts) => pending.extend(parts.iter().map(|part| (part, !positive))),
+                _ => return None,
+            }
+        }
+        Some(affine)
+    }
+
+    fn exists(&self, now: VariableId, first: &Quantified, negated: bool) -> Option<Shape> {
+        let (quantifiers, matrix) = chain_from(first);
+        let (times, finite) = self.sorted(quantifiers);
+        self.for_some(&finite, self.conjunction(now, &times, &matrix.conjuncts().iter().collect::<Vec<_>>(), negated)?)
+    }
+
+    /// That there are `times` for which all the conjuncts are true.
+    fn conjunction(
+        &self,
+        now: VariableId,
+        times: &[VariableId],
+        conjuncts: &[&Formula],
+        negated: bool,
+    ) -> Option<Shape> {
+        let (later, present): (Vec<&Formula>, Vec<_>) =
+            conjuncts.iter().partition(|part| self.free_times(part).iter().any(|time| times.contains(time)));
+        let mut parts = present.iter().map(|part| self.shape(now, part, negated)).collect::<Option<Vec<_>>>()?;
+        if !times.is_empty() {
+            let reach = times.iter().filter(|_| times.len() <= MOST_TIMES).find_map(|&next| {
+                let others: Vec<_> = times.iter().copied().filter(|&time| time != next).collect();
+                self.reach(now, next, &others, &later)
+            });
+            parts.push(Shape::Reach(Box::new(reach?)));
+        }
+        Some(Shape::All(parts))
+    }
+
+    /// With `next` as the target, and each of the `others` either on the way to it or reached from it.
+    fn reach(&self, now: VariableId, next: VariableId, others: &[VariableId], conjuncts: &[&Formula]) -> Option<Reach> {
+        let has = |part: &Formula, time| self.free_times(part).contains(&time);
+        let midway =
+            others.iter().copied().find(|&other| conjuncts.iter().any(|part| has(part, other) && has(part, now)));
+        let (on_path, conjuncts): (Vec<&Formula>, Vec<_>) =
+            conjuncts.iter().partition(|part| midway.is_some_and(|midway| has(part, midway)));
+        let (mut window, mut beyond) = (Vec::new(), Vec::new());
+        let mut path = midway.map_or(Some(None), |midway| self.path(now, next, midway, &on_path, false).map(Some))?;
+        for part in conjuncts {
+            match part {
+                _ if !has(part, now) => beyond.push(part),
+                Formula::Compare(a, comparison, b) => window.push(self.bound(a, *comparison, b, next, Some(now))?),
+                Formula::Exists(inner) | Formula::Never(inner) if path.is_none() && self.times[inner.variable] => {
+                    let conjuncts: Vec<_> = inner.body.conjuncts().iter().collect();
+                    path = Some(self.path(now, next, inner.variable, &conjuncts, matches!(part, Formula::Never(_)))?);
+                }
+                _ => return None,
+            }
+        }
+        if let Some(Path { backwards, between: Between { clear: false, .. }, .. }) = path {
+            window.push((if backwards { Comparison::Le } else { Comparison::Ge }, Term::integer(0)));
+        }
+        let others: Vec<_> = others.iter().copied().filter(|&other| Some(other) != midway).collect();
+        let target = self.in_domain(next, self.conjunction(next, &others, &beyond, false)?)?;
+        Some(Reach { window, target, path })
+    }
+
+    /// That there is, or is not, a time `midway` between the two for which the conjuncts are true.
+    fn path(
+        &self,
+        start: VariableId,
+        end: VariableId,
+        midway: VariableId,
+        conjuncts: &[&Formula],
+        clear: bool,
+    ) -> Option<Path> {
+        let (ties, marks): (Vec<&Formula>, Vec<_>) =
+            conjuncts.iter().partition(|part| self.free_times(part).iter().any(|&time| time != midway));
+        let side = |origin| {
+            ties.iter().filter(|_| ties.len() == 2).find_map(|tie| {
+                let Formula::Compare(a, comparison, b) = tie else { return None };
+                self.affine(a, b).filter(|affine| affine.rest.is_empty())?;
+                self.bound(a, *comparison, b, midway, Some(origin)).map(|(comparison, _)| comparison)
+            })
+        };
+        let (from, to) = (side(start)?, side(end)?);
+        let backwards = match (from, to) {
+            (Comparison::Gt | Comparison::Ge, Comparison::Lt | Comparison::Le) => false,
+            (Comparison::Lt | Comparison::Le, Comparison::Gt | Comparison::Ge) => true,
+            _ => return None,
+        };
+        let [with_start, with_end] = [from, to].map(|side| matches!(side, Comparison::Le | Comparison::Ge));
+        let marks = self.in_domain(midway, self.conjunction(midway, &[], &marks, false)?)?;
+        Some(Path { marks, between: Between { clear, with_start, with_end }, backwards })
+    }
+}
