@@ -30,6 +30,11 @@ fn inputs() {
 }
 
 #[test]
+fn logic() {
+    check_folder("tests/cases/logic");
+}
+
+#[test]
 fn errors() {
     check_folder("tests/cases/errors");
 }
