@@ -12,7 +12,8 @@ use serde_json::{Map, Value};
 const MOST_COLUMNS: usize = 8;
 
 pub fn agree(model: &Model, case: &Case, reference: &Run) -> Result<(), Failure> {
-    let state = reference.json["state"].as_object().cloned().unwrap_or_default();
+    // Through text, as the trace goes, since reading a `Float` may change its last bit.
+    let state: Map<String, Value> = serde_json::from_str(&reference.json["state"].to_string()).expect("an object");
     let events = events(model, case, reference)?;
     let written = events.iter().filter(|event| event["event"] == "initial" || event["event"] == "write");
     let last = written.map(|event| (event["name"].as_str().unwrap_or_default().to_owned(), event["value"].clone()));
