@@ -39,7 +39,7 @@ impl Instants {
     /// While a set is made from left to right, says whether the instants from a cut on are in it. The last call must
     /// say that they are not.
     #[inline]
-    pub fn from_here(&mut self, cut: Cut, inside: bool) {
+    pub fn switch_at(&mut self, cut: Cut, inside: bool) {
         if inside == self.0.len().is_multiple_of(2) && self.0.pop_if(|last| *last == cut).is_none() {
             self.0.push(cut);
         }

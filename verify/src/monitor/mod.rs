@@ -122,17 +122,17 @@ impl<'a> Monitor<'a> {
         changes.last().filter(|last| grid.fits(last.time))?;
         let inside = |change: &Change| if change.value < 0 { leaning.fault } else { (change.value != 0) == truth };
         let mut instants = Instants::with_capacity(changes.len() + 4);
-        instants.from_here(FIRST, inside(&changes[0]));
+        instants.switch_at(FIRST, inside(&changes[0]));
         for (previous, change) in changes.iter().zip(&changes[1..]) {
             if let Some(last) = self.timeline.hole_before(previous, change) {
-                instants.from_here(grid.before(last) + 1 - later, in_hole);
+                instants.switch_at(grid.before(last) + 1 - later, in_hole);
             }
-            instants.from_here(grid.before(change.time) - later, inside(change));
+            instants.switch_at(grid.before(change.time) - later, inside(change));
         }
         if self.end != LAST {
-            instants.from_here(self.end - later, leaning.future);
+            instants.switch_at(self.end - later, leaning.future);
         }
-        instants.from_here(LAST, false);
+        instants.switch_at(LAST, false);
         Some(instants)
     }
 

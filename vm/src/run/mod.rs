@@ -130,20 +130,20 @@ impl<'a> Run<'a> {
 
 /// What keeps a run from going on.
 enum Cut {
-    Ended(Ending),
+    Ended(Box<Ending>),
     Abandoned(Abandoned),
 }
 
 impl From<End> for Cut {
     fn from(end: End) -> Self {
-        Self::Ended(end.into())
+        Self::Ended(Box::new(end.into()))
     }
 }
 
 impl Cut {
     fn ending(self) -> Result<Ending, Abandoned> {
         match self {
-            Self::Ended(ending) => Ok(ending),
+            Self::Ended(ending) => Ok(*ending),
             Self::Abandoned(why) => Err(why),
         }
     }
@@ -284,7 +284,7 @@ impl Driver<'_> {
         if stepped && self.run.limits.steps.is_some() {
             self.watch.restart(now);
         } else if let Some(zeno) = self.watch.look(self.run.program, &self.run.machine, spent) {
-            return Err(Cut::Ended(self.explain_zeno(zeno)?));
+            return Err(Cut::Ended(self.explain_zeno(zeno)?.into()));
         }
         self.slices += 1;
         self.survey_if_due()?;
@@ -359,7 +359,7 @@ impl Driver<'_> {
         // Rolling back may use the header, so the message is read from it first.
         let ending = site.map_or_else(|| scene.exhausted(self.run.limits.memory), |site| scene.stop(site));
         self.run.machine.roll_back();
-        Err(Cut::Ended(ending))
+        Err(Cut::Ended(ending.into()))
     }
 
     fn scene(&self, rank: Option<i64>) -> Scene<'_> {

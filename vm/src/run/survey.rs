@@ -34,7 +34,7 @@ impl Driver<'_> {
         }
         let (machine, limit) = (&self.run.machine, self.run.limits.memory);
         if machine.history.bytes() + size_of_val(machine.memory.words()) > limit {
-            return Err(Cut::Ended(self.scene(None).exhausted(limit)));
+            return Err(Cut::Ended(self.scene(None).exhausted(limit).into()));
         }
         Ok(())
     }
