@@ -30,6 +30,8 @@ pub enum Error {
     Input(Diagnostic),
     /// The options of a run cannot be met.
     Options(String),
+    /// The run is not the one in its replay. The message says where they part.
+    Parted(Message),
     /// Horolog itself has a bug.
     Internal(String),
 }
@@ -90,6 +92,7 @@ impl Error {
     pub fn messages(&self) -> Vec<Message> {
         let diagnostic = match self {
             Self::Model(messages) => return messages.clone(),
+            Self::Parted(message) => return vec![message.clone()],
             Self::Read { path, cause } => Diagnostic::error(format!("cannot read `{}`: {cause}", path.display())),
             Self::Write { path, cause } => Diagnostic::error(format!("cannot write `{}`: {cause}", path.display())),
             Self::Input(diagnostic) => diagnostic.clone(),

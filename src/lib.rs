@@ -23,7 +23,9 @@
 //! without it.
 #![warn(missing_docs)]
 
+mod checkpoint;
 mod compiled;
+mod course;
 mod engines;
 mod error;
 mod input;
@@ -31,11 +33,14 @@ mod loader;
 mod model;
 mod number;
 mod options;
+mod replay;
 mod requirements;
 mod stack;
+mod stored;
 mod trace;
 mod whole_file;
 
+pub use checkpoint::Checkpoint;
 pub use error::{Error, Message};
 pub use horolog_compiler::model::Policy;
 pub use horolog_verify::Method;
@@ -45,9 +50,14 @@ pub use loader::Loader;
 pub use model::Model;
 pub use number::{Number, NumberError};
 pub use options::{Engine, Hooks, RunOptions};
+pub use replay::{Choice, Replay};
 pub use report::Report;
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]
 #[doc = include_str!("../docs/library.md")]
 struct Manual;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/replays.md")]
+struct Replays;

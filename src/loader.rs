@@ -1,6 +1,6 @@
 //! Gathers the files, texts and parameters that make up a model.
 
-use crate::{Error, Model};
+use crate::{Error, Model, input};
 use horolog_compiler::Sources;
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
@@ -13,8 +13,8 @@ const MOST_FILE_MIB: u64 = 256;
 #[must_use]
 pub struct Loader {
     parts: Vec<Part>,
-    overrides: Vec<(String, String)>,
-    inputs: Vec<PathBuf>,
+    pub(crate) overrides: Vec<(String, String)>,
+    pub(crate) inputs: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug)]
@@ -71,11 +71,11 @@ impl Loader {
             }
         }
         files.extend(self.inputs.iter().filter(|path| *path != "-").cloned());
-        Model::new(sources, files, &self.overrides, &self.inputs)
+        Model::new(sources, files, &self.overrides, || input::open(&self.inputs))
     }
 }
 
-fn read(path: &Path) -> io::Result<String> {
+pub(crate) fn read(path: &Path) -> io::Result<String> {
     let (file, most) = (File::open(path)?, MOST_FILE_MIB << 20);
     let too_large = || io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than {MOST_FILE_MIB} MiB"));
     if file.metadata()?.len() > most {

@@ -1,12 +1,13 @@
 //! A loaded model, and the things that can be done with it.
 
 use crate::compiled::{Cache, Compiled};
+use crate::course::Course;
 use crate::input::{self, Inputs};
 use crate::requirements::Inquiry;
 use crate::stack::on_big_stack;
 use crate::trace::Traces;
-use crate::whole_file;
 use crate::{Diagnostic, Engine, Error, Hooks, Loader, Message, Method, Progress, Report, RunOptions, Severity, Span};
+use crate::{stored, whole_file};
 use horolog_compiler::{Options, Sources, model};
 use horolog_vm::Machine;
 use horolog_vm::report::{Location, ModelText};
@@ -21,7 +22,8 @@ pub struct Model {
     checked: model::Model,
     text: Arc<Text>,
     warnings: Vec<Message>,
-    inputs: Inputs,
+    pub(crate) inputs: Inputs,
+    pub(crate) overrides: Vec<(String, String)>,
     cache: Cache,
     /// The files that it was read from, which no output may replace.
     files: Vec<PathBuf>,
@@ -46,7 +48,7 @@ impl Model {
         sources: Sources,
         files: Vec<PathBuf>,
         overrides: &[(String, String)],
-        inputs: &[PathBuf],
+        inputs: impl FnOnce() -> Result<Vec<input::Source>, Error>,
     ) -> Result<Self, Error> {
         let blank = sources.texts().all(|text| text.trim().is_empty());
         let (model, mut diagnostics) = on_big_stack(|| input::check(&sources, overrides, inputs))?;
@@ -60,6 +62,7 @@ impl Model {
             text: Arc::new(Text { sources }),
             warnings: messages,
             inputs,
+            overrides: overrides.to_vec(),
             cache: Cache::default(),
             files,
         })
@@ -116,10 +119,40 @@ impl Model {
 
     /// Like [`Self::run`], with ways to watch and steer.
     pub fn run_with(&self, options: &RunOptions, hooks: Hooks<'_>) -> Result<Report, Error> {
-        on_big_stack(|| self.attempt_until_done(options, hooks))
+        self.refuse_clashes(options)?;
+        stored::run(self, options, hooks)
     }
 
-    fn attempt_until_done(&self, options: &RunOptions, mut hooks: Hooks<'_>) -> Result<Report, Error> {
+    pub(crate) fn sources(&self) -> &Sources {
+        &self.text.sources
+    }
+
+    pub(crate) fn location(&self, span: Span) -> Location<'_> {
+        self.text.location(span)
+    }
+
+    pub(crate) fn follow(
+        &self,
+        course: &mut dyn Course,
+        options: &RunOptions,
+        mut hooks: Hooks<'_>,
+    ) -> Result<Report, Error> {
+        on_big_stack(|| {
+            loop {
+                if let Some(report) = self.attempt_until_done(course, options, &mut hooks)? {
+                    return Ok(report);
+                }
+            }
+        })
+    }
+
+    /// Gives no report if the course wants the run made anew.
+    fn attempt_until_done(
+        &self,
+        course: &mut dyn Course,
+        options: &RunOptions,
+        hooks: &mut Hooks<'_>,
+    ) -> Result<Option<Report>, Error> {
         if options.engine == Engine::Jit && !cfg!(feature = "jit") {
             let problem =
                 "this Horolog was built without the cargo feature `jit`; use `--engine vm` or `--engine auto`";
@@ -134,10 +167,10 @@ impl Model {
         // A caller's recorder hears of starts, which come in their turns only where a chooser could be asked.
         lowering.choosing = hooks.chooser.is_some() || hooks.recorder.is_some();
         lowering.recording = hooks.recorder.is_some();
-        self.refuse_clashes(options)?;
         let mut traces = Traces::open(&options.traces, &self.text.sources)?;
         traces.prepare(&self.checked, &mut lowering);
         let mut inquiry = Inquiry::new(&self.checked, options);
+        course.prepare(self, &mut lowering)?;
         let (mut overran, mut may_refine) = (false, true);
         loop {
             let compiled = self.compile(&lowering)?;
@@ -164,11 +197,17 @@ impl Model {
             };
             let model = self.text.clone();
             let outcome = compiled.with_engine(options.engine, overran, |engine| {
-                Run { program, model, machine, engine, limits: &limits, may_refine, progress, review }.complete()
-            })?;
+                course.complete(
+                    Run { program, model, machine, engine, limits: &limits, may_refine, progress, review },
+                    &lowering,
+                )
+            })??;
             match outcome {
                 Ok(report) if inquiry.wants_repeat(&report, &mut lowering, &mut limits) => {}
-                Ok(report) => return traces.finish(&report).map(|()| inquiry.finish(program, report)),
+                Ok(report) => {
+                    let report = inquiry.finish(program, report);
+                    return course.accept(&report)?.then(|| traces.finish(&report).map(|()| report)).transpose();
+                }
                 Err(Abandoned::Refine(scale)) => {
                     // The model's own constants may not fit the finer scale. The run then ends where it asked for it.
                     let refined = Options { scale, ..lowering.clone() };
@@ -179,7 +218,8 @@ impl Model {
                 }
                 Err(Abandoned::Input(diagnostic)) => return Err(Error::Input(diagnostic)),
                 Err(Abandoned::Overran) => overran = true,
-                Err(Abandoned::Invalid | Abandoned::Unfit) => {
+                Err(Abandoned::Unfit) => {}
+                Err(Abandoned::Invalid) => {
                     return Err(Error::Internal("the bytecode left its memory".to_owned()));
                 }
             }
@@ -187,8 +227,12 @@ impl Model {
     }
 
     fn refuse_clashes(&self, options: &RunOptions) -> Result<(), Error> {
-        let written: Vec<&Path> = options.traces.iter().map(PathBuf::as_path).collect();
-        let read: Vec<&Path> = self.files.iter().map(PathBuf::as_path).collect();
+        let mut written: Vec<&Path> = options.traces.iter().chain(&options.record).map(PathBuf::as_path).collect();
+        // Only a checkpoint may take the place of the one that is resumed.
+        whole_file::refuse_clashes(&written, options.resume.as_ref().map(|resumed| &*resumed.path).as_slice())?;
+        written.extend(options.checkpoint.as_deref());
+        let replay = options.replay.iter().flat_map(|replay| &replay.path);
+        let read: Vec<&Path> = self.files.iter().chain(replay).map(PathBuf::as_path).collect();
         whole_file::refuse_clashes(&written, &read)
     }
 
@@ -197,7 +241,7 @@ impl Model {
         Ok(Options { scale: self.inputs.first_scale(&lowering.scale), ..lowering })
     }
 
-    fn compile(&self, options: &Options) -> Result<Arc<Compiled>, Error> {
+    pub(crate) fn compile(&self, options: &Options) -> Result<Arc<Compiled>, Error> {
         self.cache.get_or_make(options, || {
             let program = on_big_stack(|| horolog_compiler::lower(&self.checked, options))
                 .map_err(|diagnostics| Error::Model(Message::all(diagnostics, &self.text.sources)))?;

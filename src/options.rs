@@ -1,6 +1,6 @@
 //! What a caller can choose about a run.
 
-use crate::{Error, Number, Policy, Program, Progress};
+use crate::{Checkpoint, Error, Message, Number, Policy, Program, Progress, Replay};
 use horolog_compiler::Options;
 use horolog_vm::Scale;
 use horolog_vm::hooks::{Chooser, Recorder};
@@ -8,6 +8,7 @@ use horolog_vm::run::Limits;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::LazyLock;
+use std::time::Duration;
 use sysinfo::{MemoryRefreshKind, System};
 
 /// The settings of one run. By default it has no bounds, and seed 0.
@@ -39,6 +40,16 @@ pub struct RunOptions {
     pub max_memory: Option<usize>,
     /// Files to write the run's trace to. Each name ends in `.csv`, `.jsonl` or `.vcd`, which gives the format.
     pub traces: Vec<PathBuf>,
+    /// A file to write the run's [`Replay`] to.
+    pub record: Option<PathBuf>,
+    /// The run to repeat. [`Replay::options`] sets it, with the options that must go with it.
+    pub replay: Option<Replay>,
+    /// A file to save the run to: when it ends, and now and then before that.
+    pub checkpoint: Option<PathBuf>,
+    /// How long to run between two checkpoints. By default, a minute.
+    pub checkpoint_every: Duration,
+    /// The run to go on with. [`Checkpoint::options`] sets it, with the options that must go with it.
+    pub resume: Option<Checkpoint>,
 }
 
 /// What executes a model. All give the same run, bit for bit.
@@ -54,6 +65,7 @@ pub enum Engine {
 }
 
 type Listener<'a> = &'a mut dyn FnMut(Progress<'_>) -> ControlFlow<()>;
+pub(crate) type Notice<'a> = &'a mut dyn FnMut(Message);
 /// Makes a chooser or a recorder for the program that is about to run.
 type Maker<'a, T> = &'a mut dyn FnMut(&Program) -> Box<T>;
 
@@ -69,6 +81,8 @@ pub struct Hooks<'a> {
     pub chooser: Option<Maker<'a, dyn Chooser>>,
     /// Makes what hears of the model's events.
     pub recorder: Option<Maker<'a, dyn Recorder>>,
+    /// Is told of what does not change the result, such as a resumed run that must start from its beginning.
+    pub notice: Option<Notice<'a>>,
 }
 
 impl Default for RunOptions {
@@ -86,6 +100,11 @@ impl Default for RunOptions {
             explain: true,
             max_memory: None,
             traces: Vec::new(),
+            record: None,
+            replay: None,
+            checkpoint: None,
+            checkpoint_every: Duration::from_secs(60),
+            resume: None,
         }
     }
 }

@@ -18,3 +18,4 @@ mod uses;
 mod walk;
 pub use check::{Checked, Columns, check, check_with_columns};
 pub use source::Sources;
+pub use syntax::tokens;

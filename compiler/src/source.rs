@@ -43,6 +43,11 @@ impl Sources {
         self.files.push(File { name: name.into(), text, line_starts });
     }
 
+    /// The name of each file, in order.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        self.files.iter().map(|file| file.name.as_str())
+    }
+
     /// The text of each file, in order.
     pub fn texts(&self) -> impl ExactSizeIterator<Item = &str> {
         self.files.iter().map(|file| file.text.as_str())

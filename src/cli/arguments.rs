@@ -1,7 +1,8 @@
 //! The grammar of the command line.
 
+use super::stored::Stored;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use horolog::{Loader, Number, Policy, RunOptions};
+use horolog::{Error, Loader, Number, Policy, RunOptions};
 use std::path::PathBuf;
 
 /// Simulates and checks real-time systems: timed abstract state machines and E-nets.
@@ -61,7 +62,7 @@ pub struct Compiling {
 #[command(allow_negative_numbers = true)]
 pub struct Run {
     #[command(flatten)]
-    pub source: Source,
+    source: Source,
     /// End after the steps at this time, such as 100, 2.5, 1e6 or 1/3
     #[arg(long, value_name = "T")]
     until: Option<Number>,
@@ -71,15 +72,17 @@ pub struct Run {
     /// Leave what happens before this time out of the statistics
     #[arg(long, value_name = "T")]
     warmup: Option<Number>,
-    /// Fix the random choices
-    #[arg(long, value_name = "S", default_value_t = 0, value_parser = whole)]
-    seed: u64,
-    /// Take this one of the seed's independent runs
-    #[arg(long, value_name = "K", default_value_t = 0, value_parser = whole)]
-    run: u64,
+    /// Fix the random choices [default: 0]
+    #[arg(long, value_name = "S", value_parser = whole)]
+    seed: Option<u64>,
+    /// Take this one of the seed's independent runs [default: 0]
+    #[arg(long, value_name = "K", value_parser = whole)]
+    run: Option<u64>,
     /// Write the run's trace to a .csv, .jsonl or .vcd file; may be repeated
     #[arg(long, value_name = "F")]
     trace: Vec<PathBuf>,
+    #[command(flatten)]
+    stored: Stored,
     #[command(flatten)]
     compiling: Compiling,
     /// What executes the model: auto starts on the VM, and compiles to machine code when that pays
@@ -131,27 +134,33 @@ impl Compiling {
 }
 
 impl Run {
-    pub fn options(&self) -> RunOptions {
-        let engine = match self.engine {
+    /// What the call leaves unsaid comes from the file that it replays or resumes.
+    pub fn setup(&self) -> Result<(Loader, RunOptions), Error> {
+        let (loader, mut options) = self.stored.setup(self.source.loader())?;
+        options.engine = match self.engine {
             Engine::Auto => horolog::Engine::Auto,
             Engine::Vm => horolog::Engine::Vm,
             Engine::Jit => horolog::Engine::Jit,
         };
-        let Self { steps, seed, run, max_memory, .. } = *self;
-        let (until, warmup) = (self.until.clone(), self.warmup.clone());
-        let traces = self.trace.clone();
-        RunOptions {
-            until,
-            steps,
-            warmup,
-            seed,
-            run,
-            engine,
-            max_memory,
-            traces,
-            monitors: !self.no_monitors,
-            ..self.compiling.options()
-        }
+        let bounds = (self.until.clone(), self.steps);
+        (options.until, options.steps) = match options.resume {
+            // The bounds of a resumed run are replaced together, or the one that ended it would do so again.
+            Some(_) if bounds != (None, None) => bounds,
+            _ => (bounds.0.or(options.until), bounds.1.or(options.steps)),
+        };
+        let RunOptions { ndr, optimise, .. } = self.compiling.options();
+        let options = RunOptions {
+            warmup: self.warmup.clone().or(options.warmup),
+            seed: self.seed.unwrap_or(options.seed),
+            run: self.run.unwrap_or(options.run),
+            ndr: ndr.or(options.ndr),
+            optimise,
+            monitors: options.monitors && !self.no_monitors,
+            max_memory: self.max_memory,
+            traces: self.trace.clone(),
+            ..options
+        };
+        Ok((loader, options))
     }
 }
 

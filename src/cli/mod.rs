@@ -3,12 +3,13 @@
 mod arguments;
 mod attendant;
 mod output;
+mod stored;
 
 use arguments::{Arguments, Command, Source};
 use attendant::Attendant;
 use clap::Parser;
 use horolog::report::End;
-use horolog::{Error, Hooks, Message, Method, Model, RunOptions};
+use horolog::{Error, Hooks, Loader, Message, Method, Model, RunOptions};
 use serde_json::{Value, json};
 use std::io::{self, ErrorKind};
 use std::process::ExitCode;
@@ -29,7 +30,7 @@ type Outcome = (Status, io::Result<()>);
 pub fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let outcome = match &command {
-        Command::Run(arguments) => run(&arguments.source, &arguments.options(), json),
+        Command::Run(arguments) => arguments.setup().and_then(|(loader, options)| run(loader, &options, json)),
         Command::Check(source) => check(source, json),
         Command::Disasm { source, compiling } => disassemble(source, &compiling.options(), json),
     };
@@ -47,14 +48,19 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn load(source: &Source) -> Result<Model, Error> {
-    source.loader().load().inspect(|model| model.warnings().iter().for_each(output::message))
+fn load(loader: Loader) -> Result<Model, Error> {
+    loader.load().inspect(|model| model.warnings().iter().for_each(output::message))
 }
 
-fn run(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Error> {
-    let model = load(source)?;
+fn run(loader: Loader, options: &RunOptions, json: bool) -> Result<Outcome, Error> {
+    let model = load(loader)?;
     let mut attendant = Attendant::new(&model, options);
-    let report = model.run_with(options, Hooks { progress: Some(&mut |at| attendant.attend(at)), ..Hooks::default() });
+    let hooks = Hooks {
+        progress: Some(&mut |at| attendant.attend(at)),
+        notice: Some(&mut |message| output::message(&message)),
+        ..Hooks::default()
+    };
+    let report = model.run_with(options, hooks);
     drop(attendant);
     let report = report?;
     let printed = if json { output::json(&report) } else { output::text(&report) };
@@ -73,7 +79,7 @@ fn run(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Err
 }
 
 fn check(source: &Source, json: bool) -> Result<Outcome, Error> {
-    let model = load(source)?;
+    let model = load(source.loader())?;
     let missing = model.missing_sources();
     missing.iter().for_each(output::message);
     model.check()?;
@@ -93,7 +99,7 @@ fn check(source: &Source, json: bool) -> Result<Outcome, Error> {
 }
 
 fn disassemble(source: &Source, options: &RunOptions, json: bool) -> Result<Outcome, Error> {
-    let listing = load(source)?.disassemble(options)?;
+    let listing = load(source.loader())?.disassemble(options)?;
     let lines = || json!({ "bytecode": listing.lines().collect::<Vec<_>>() });
     Ok((Status::Fine, if json { output::json(&lines()) } else { output::text(&listing) }))
 }

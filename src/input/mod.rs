@@ -21,7 +21,8 @@ use horolog_compiler::model::{External, Model};
 use horolog_compiler::{Checked, Sources};
 use horolog_vm::feed::Feed;
 use horolog_vm::{Diagnostic, Scale, Severity};
-use rows::Source;
+pub use number::{hold, read_exact};
+pub use rows::Source;
 use stamp::Stamp;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -30,6 +31,8 @@ use table::Table;
 /// The files of one model.
 #[derive(Default)]
 pub struct Inputs {
+    /// All of them, whether or not they have a column that is used.
+    pub files: Vec<Source>,
     tables: Vec<Arc<Table>>,
     /// The date or clock time that is time 0.
     origin: Option<Stamp>,
@@ -38,15 +41,23 @@ pub struct Inputs {
 /// There is a model unless a diagnostic is an error.
 type Loaded = (Option<(Model, Inputs)>, Vec<Diagnostic>);
 
+pub fn open(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
+    let open = |path: &PathBuf| Source::open(path).map_err(|cause| Error::Read { path: path.clone(), cause });
+    paths.iter().map(open).collect()
+}
+
 /// Checks a model twice: alone, to learn what the files' columns can name, and then with those as its sources.
-pub fn check(sources: &Sources, overrides: &[(String, String)], paths: &[PathBuf]) -> Result<Loaded, Error> {
+pub fn check(
+    sources: &Sources,
+    overrides: &[(String, String)],
+    open: impl FnOnce() -> Result<Vec<Source>, Error>,
+) -> Result<Loaded, Error> {
     let alone = horolog_compiler::check(sources, overrides);
-    let Some(model) = alone.model.as_ref().filter(|_| !paths.is_empty()) else {
+    let files = if alone.model.is_some() { open()? } else { Vec::new() };
+    let Some(model) = alone.model.as_ref().filter(|_| !files.is_empty()) else {
         return Ok((alone.model.map(|model| (model, Inputs::default())), alone.diagnostics));
     };
-    let open = |path: &PathBuf| Source::open(path).map_err(|cause| Error::Read { path: path.clone(), cause });
-    let files = paths.iter().map(open).collect::<Result<_, _>>()?;
-    let (tables, columns) = Binder::new(model).bind(files).map_err(Error::Input)?;
+    let (tables, columns) = Binder::new(model).bind(files.clone()).map_err(Error::Input)?;
     let Checked { model, mut diagnostics } = horolog_compiler::check_with_columns(sources, overrides, &columns);
     let mut used = Vec::new();
     for mut table in tables {
@@ -59,7 +70,7 @@ pub fn check(sources: &Sources, overrides: &[(String, String)], paths: &[PathBuf
         }
     }
     let origin = table::origin(&used).map_err(Error::Input)?;
-    Ok((model.map(|model| (model, Inputs { tables: used, origin })), diagnostics))
+    Ok((model.map(|model| (model, Inputs { files, tables: used, origin })), diagnostics))
 }
 
 pub fn missing_sources(model: &Model, severity: Severity) -> Vec<Diagnostic> {

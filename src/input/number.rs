@@ -3,6 +3,7 @@
 use super::notation::{self, Mark};
 use super::problem::{Problem, Reading};
 use horolog_vm::Scale;
+use horolog_vm::report;
 use horolog_vm::scale::Remedy;
 use horolog_vm::wide;
 use num_rational::BigRational;
@@ -150,6 +151,22 @@ impl Fraction {
     pub fn rational(self) -> BigRational {
         BigRational::new(self.numerator.into(), self.denominator.into())
     }
+}
+
+/// Reads a number as a report shows it.
+pub fn read_exact(text: &str) -> Option<report::Exact> {
+    let Exact { rational, epsilon } = Exact::read(text.as_bytes(), || Some(Mark::Point)).ok()?;
+    Some(report::Exact { rational: rational.rational(), epsilon: epsilon.rational() })
+}
+
+/// The integer that holds a number; or else a scale that can, if there is one.
+pub fn hold(number: &report::Exact, scale: &Scale) -> Result<i128, Option<Scale>> {
+    let [rational, epsilon] = [&number.rational, &number.epsilon].map(|part| {
+        Some(Fraction { numerator: part.numer().try_into().ok()?, denominator: part.denom().try_into().ok()? })
+    });
+    Exact { rational: rational.ok_or(None)?, epsilon: epsilon.ok_or(None)? }
+        .held(scale)
+        .map_err(|problem| problem.remedy)
 }
 
 impl From<Fraction> for Exact {

@@ -45,6 +45,11 @@ fn runs() {
 }
 
 #[test]
+fn stored() {
+    check_folder("tests/cases/stored");
+}
+
+#[test]
 fn regressions() {
     check_folder("tests/cases/regressions");
 }

@@ -5,4 +5,5 @@ mod cli;
 mod command;
 mod header;
 mod piped;
+mod stored;
 mod traces;

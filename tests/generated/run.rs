@@ -54,7 +54,7 @@ pub fn hooked(model: &Model, options: &RunOptions) -> Result<(Run, Heard), Failu
     Ok((run, std::mem::take(&mut heard.lock().unwrap())))
 }
 
-fn run(model: &Model, options: &RunOptions, hooks: Hooks) -> Result<Run, Failure> {
+pub fn run(model: &Model, options: &RunOptions, hooks: Hooks) -> Result<Run, Failure> {
     let progress = &mut |progress: Progress<'_>| {
         if progress.slices() < MOST_SLICES { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     };
@@ -62,6 +62,7 @@ fn run(model: &Model, options: &RunOptions, hooks: Hooks) -> Result<Run, Failure
         progress: Some(progress),
         chooser: hooks.chooser.map(|make| make as _),
         recorder: hooks.recorder.map(|make| make as _),
+        notice: hooks.notice.map(|tell| tell as _),
     };
     let report = model.run_with(options, hooks).map_err(|error: Error| Failure::new("the run has no report", error))?;
     let mut json = serde_json::to_value(&report).expect("a report is JSON");

@@ -4,11 +4,12 @@ use crate::wide;
 use num_bigint::BigInt;
 use num_integer::Integer;
 use num_rational::BigRational;
-use num_traits::Zero;
+use num_traits::{Signed, Zero};
+use serde::{Deserialize, Serialize};
 
 /// An exact number is one integer: its count of ticks, shifted left by `epsilon_bits`, plus its signed count of parts
 /// of ε. Adding and comparing such integers adds and compares the numbers.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Scale {
     /// Ticks in the number 1.
     pub ticks: i128,
@@ -79,7 +80,25 @@ impl Scale {
         if self.resolution.as_ref().is_some_and(|known| *known <= resolution) {
             return Some(self.clone());
         }
-        Some(Self { resolution: Some(resolution.clone()), ..self.holding(&resolution)? })
+        self.rounding_to(&resolution)
+    }
+
+    /// This scale with a resolution, or `None` if no scale can have it.
+    pub fn rounding_to(&self, resolution: &BigRational) -> Option<Self> {
+        let holding = self.holding(resolution).filter(|_| resolution.is_positive())?;
+        Some(Self { resolution: Some(resolution.clone()), ..holding })
+    }
+
+    /// Whether refining could have led to this scale, which is to be asked of one from a file.
+    pub fn is_sound(&self) -> bool {
+        let fitted = || match &self.resolution {
+            Some(resolution) => self.rounding_to(resolution),
+            None => self.clone().fitted(),
+        };
+        self.ticks > 0
+            && self.epsilon_parts > 0
+            && self.epsilon_bits <= MOST_EPSILON_BITS
+            && fitted().as_ref() == Some(self)
     }
 
     /// The scale to try after a `Stop` that left these `details`, or `None` if there is no better one.

@@ -30,6 +30,7 @@ use code::Code;
 use facts::{Facts, Mark};
 use horolog_vm::{Diagnostic, Program, Scale};
 use layout::{Layout, MOST_WORDS};
+use num_rational::BigRational;
 use process::Plan;
 use scope::{Routine, Scope};
 use std::collections::HashMap;
@@ -41,6 +42,8 @@ pub struct Options {
     /// Overrides all three of the model's `ndr` policies.
     pub ndr: Option<Policy>,
     pub unoptimised: bool,
+    /// Fixes the resolution, unless the model does.
+    pub resolution: Option<BigRational>,
     /// Whether the bytecode asks the chooser. Every step then waits for its turn.
     pub choosing: bool,
     /// Whether the bytecode tells the recorders. Without `choosing`, a `Start` may be told early in its instant.
@@ -49,6 +52,12 @@ pub struct Options {
     pub guarded: bool,
     /// Whether the `trace` declarations get their probes.
     pub tracing: bool,
+}
+
+impl Options {
+    fn fixed_resolution<'a>(&'a self, model: &'a Model) -> Option<&'a BigRational> {
+        model.resolution.as_ref().or(self.resolution.as_ref())
+    }
 }
 
 /// A chain of assignments passes `undef` on one link a pass. After this many passes, assume the worst.
@@ -98,7 +107,7 @@ pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic
         if passes >= PATIENT_PASSES {
             known.marks.insert(Mark::AnythingMayBeUndef);
         }
-        if !known.choose_resolution(model.resolution.as_ref()) {
+        if !known.choose_resolution(options.fixed_resolution(model)) {
             let error = Diagnostic::error("the model's delays are too small to be held exactly");
             return Err(vec![error.help("measure time in a smaller unit")]);
         }

@@ -228,7 +228,7 @@ impl Lowering<'_> {
         let (start, scale) = (self.code.words_to_float(from), self.code.float_div(side, slope));
         let scale = self.code.float_abs(scale);
         let scale = self.code.float_max(scale, start);
-        if !self.model.discrete && self.model.resolution.is_none() {
+        if !self.model.discrete && self.options.fixed_resolution(self.model).is_none() {
             self.watch_instant(start, wait, scale, span);
         }
         let least = self.code.float_mul(scale, UNNOTICEABLE);

@@ -63,3 +63,10 @@ impl Syntax {
         }
     }
 }
+
+/// The tokens of some texts: all of them but their comments and their layout.
+pub fn tokens<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<String> {
+    let syntax = Syntax::default();
+    let tokens = texts.flat_map(|text| lexer::tokens(&syntax, 0, text));
+    tokens.filter(|token| token.class != lexer::Class::End).map(|token| token.text.to_owned()).collect()
+}

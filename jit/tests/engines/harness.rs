@@ -59,8 +59,14 @@ pub fn interpret(program: &Program) -> Outcome {
     run(program, &mut Interpreter::new(program))
 }
 
-/// The outcome that both engines give, with and without the optimiser.
+/// The program must be guarded, or have been interpreted without an invalid address.
 #[allow(unsafe_code)]
+pub fn compile_and_run(program: &Program) -> Outcome {
+    // SAFETY: the code keeps within memory, or the interpreter, which checks addresses, has made the same run.
+    run(program, &mut unsafe { Jit::compile(program) }.unwrap())
+}
+
+/// The outcome that both engines give, with and without the optimiser.
 pub fn agreed_outcome(bodies: &[Body]) -> Outcome {
     let programs = [program(bodies, false), program(bodies, true)];
     let expected = interpret(&programs[0]);
@@ -75,9 +81,7 @@ pub fn agreed_outcome(bodies: &[Body]) -> Outcome {
     };
     check(interpret(&programs[1]), "when optimised");
     for (program, way) in programs.iter().zip(["as machine code", "as optimised machine code"]) {
-        // SAFETY: the interpreter, which checks addresses, has just made the same run.
-        let mut jit = unsafe { Jit::compile(program) }.unwrap();
-        check(run(program, &mut jit), way);
+        check(compile_and_run(program), way);
     }
     expected
 }

@@ -1,11 +1,11 @@
 //! Programs at the edges of what the engines take.
 
 use crate::build::Builder;
-use crate::harness::{DATA, RECURSION, agreed_outcome, interpret, program, run};
+use crate::harness::{DATA, RECURSION, agreed_outcome, compile_and_run, interpret, program, run};
 use horolog_compiler::ir::Body;
 use horolog_vm::op::{Condition, Label, Op, Reg};
 use horolog_vm::service::Service;
-use horolog_vm::{Exit, Interpreter, verify};
+use horolog_vm::{Exit, Interpreter, Program, verify};
 
 #[test]
 fn the_deepest_recursion_has_stack_enough() {
@@ -115,4 +115,17 @@ fn malformed_bytecode_is_refused() {
 fn machine_code_can_cross_threads() {
     fn is_send<T: Send>() {}
     is_send::<horolog_jit::Jit>();
+}
+
+#[test]
+fn guarded_code_keeps_within_memory_as_it_grows() {
+    for wild in [-1000, 1 << 40, i64::MIN] {
+        let mut code = Builder::new("wild", 0);
+        let (base, words, src) = (code.load(DATA), code.constant(3), code.constant(7));
+        code.value(|dst| Op::Service { dst, service: Service::Allocate, args: [words].as_slice().into() });
+        code.push(Op::Store { src, base, offset: 5 });
+        let data = vec![(DATA, vec![wild])];
+        let program = Program { guarded: true, data, ..program(&[code.finish()], false) };
+        assert_eq!(compile_and_run(&program).memory[program.state.end as usize..], [0, 0, 7]);
+    }
 }

@@ -1,7 +1,7 @@
 //! A model's values and names, read from the words that hold them.
 
 use super::Exact;
-use crate::program::Field;
+use crate::program::{Field, Process, ProcessKind};
 use crate::types::{Family, UNDEF, float};
 use crate::{Program, Scale, Type, wide};
 use num_bigint::BigInt;
@@ -104,6 +104,18 @@ impl<'a> Decoder<'a> {
     /// The name of a finite family's instance, such as `f(1,2)`.
     pub fn instance_name(self, family: &Family, instance: usize) -> String {
         name(family, family.indices_of(instance).map(|(ty, held)| self.value(ty, held)))
+    }
+
+    /// How a message calls an instance of a process, such as "agent `P(1)`".
+    pub fn process_name(self, process: &Process, instance: usize) -> String {
+        let kind = match process.kind {
+            ProcessKind::Agent => "agent",
+            ProcessKind::Transition => "transition",
+            ProcessKind::Timeout => "the timeout of",
+            ProcessKind::Input => "input",
+            ProcessKind::Invariant => "invariant",
+        };
+        format!("{kind} `{}`", self.instance_name(&process.family, instance))
     }
 
     /// The name of the instance whose indices are at the front of `words`.

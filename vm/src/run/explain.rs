@@ -75,7 +75,7 @@ impl Scene<'_> {
             .help("make the loop wait or give it a delay; to see what it does, bound the run with `--steps`");
         let mut names = Vec::new();
         for &(process, instance) in involved.iter().take(MOST_NAMED) {
-            names.push(self.describe(process, instance));
+            names.push(self.decoder().process_name(process, instance));
             if diagnostic.labels.iter().all(|(span, _)| *span != process.span) {
                 diagnostic = diagnostic.label(process.span, "this keeps taking steps");
             }
@@ -121,7 +121,7 @@ impl Scene<'_> {
     }
 
     fn fault(&self, kind: FaultKind, diagnostic: Diagnostic) -> Ending {
-        let running = self.running().map(|(process, instance)| self.describe(process, instance));
+        let running = self.running().map(|(process, instance)| self.decoder().process_name(process, instance));
         self.fault_in(running.as_slice(), kind, diagnostic)
     }
 
@@ -145,17 +145,6 @@ impl Scene<'_> {
             Piece::Instance(family) => self.decoder().take_name(family, &mut details),
         };
         pieces.iter().map(text).collect()
-    }
-
-    fn describe(&self, process: &Process, instance: usize) -> String {
-        let kind = match process.kind {
-            ProcessKind::Agent => "agent",
-            ProcessKind::Transition => "transition",
-            ProcessKind::Timeout => "the timeout of",
-            ProcessKind::Input => "input",
-            ProcessKind::Invariant => "invariant",
-        };
-        format!("{kind} `{}`", self.decoder().instance_name(&process.family, instance))
     }
 
     fn running(&self) -> Option<(&Process, usize)> {

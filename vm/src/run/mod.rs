@@ -101,6 +101,24 @@ impl<'a> Run<'a> {
         self.complete_from(None, None)
     }
 
+    /// Ends as interrupted at the first pause at which `stop` says so.
+    pub fn complete_unless(self, mut stop: impl FnMut(Progress<'_>) -> bool) -> Result<Report, Abandoned> {
+        let unheard = &mut |_: Progress<'_>| ControlFlow::Continue(());
+        let mut run = self.shortened();
+        let tell = std::mem::replace(&mut run.progress, unheard);
+        let progress = &mut |at: Progress<'_>| if stop(at) { ControlFlow::Break(()) } else { tell(at) };
+        Run { progress, ..run.shortened() }.complete()
+    }
+
+    /// The same run, for fields that live less long.
+    pub fn shortened<'b>(self) -> Run<'b>
+    where
+        'a: 'b,
+    {
+        let Self { program, model, machine, engine, limits, may_refine, progress, review } = self;
+        Run { program, model, machine, engine, limits, may_refine, progress, review }
+    }
+
     /// Goes on from an image, which must lie within the limits, and hands images to a keeper.
     pub fn complete_from(
         self,

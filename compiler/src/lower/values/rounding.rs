@@ -68,7 +68,7 @@ impl Lowering<'_> {
 
     /// Asks for a finer resolution if the values that come this way prove small, unless it is fixed by hand.
     pub fn watch_size(&mut self, float: Reg, span: Span) {
-        if self.model.resolution.is_some() || self.is_tracing() {
+        if self.options.fixed_resolution(self.model).is_some() || self.is_tracing() {
             return;
         }
         self.mark(Mark::RoundsUnforeseen);
