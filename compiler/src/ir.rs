@@ -32,7 +32,19 @@ pub struct Coroutine {
     /// Holds the number of the instance, whose frame keeps the saved registers.
     pub instance: Reg,
     pub instances: u32,
+    /// Whose frames they are.
+    pub owner: usize,
+    /// Whether the words of a frame that are not in use are kept at 0.
+    pub tidy: bool,
     /// Pairs of a block that ends by returning, and the block where the agent then resumes. Each is used for nothing
     /// else: only the switch goes to the second.
     pub suspensions: Vec<(Label, Label)>,
+}
+
+/// The memory that a coroutine needs: so many words for each instance.
+#[derive(Clone, Copy, Debug)]
+pub struct Frames {
+    pub owner: usize,
+    pub instances: u32,
+    pub words: u32,
 }

@@ -5,7 +5,7 @@ pub mod model;
 pub mod optimise;
 
 mod lower;
-pub use lower::{Options, lower};
+pub use lower::{Exploration, Options, lower};
 
 mod check;
 mod graph;

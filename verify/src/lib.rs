@@ -10,6 +10,7 @@ mod judge;
 mod monitor;
 mod part;
 mod quantifiers;
+pub mod search;
 mod term;
 mod timeline;
 

@@ -4,6 +4,7 @@ pub mod diagnostic;
 mod disassemble;
 pub mod engine;
 pub mod evaluate;
+pub mod exploring;
 pub mod feed;
 pub mod formula;
 pub mod header;

@@ -1,8 +1,10 @@
 //! The state of one run, apart from registers, and what the driver of a run asks of it.
 
+use crate::exploring::Sample;
 use crate::feed::Feeding;
 use crate::history::History;
 use crate::hooks::{Chooser, Recorder};
+use crate::program::SparseTable;
 use crate::runtime::lines::Lines;
 use crate::runtime::random::{Samplers, mix};
 use crate::runtime::recording::Recording;
@@ -17,6 +19,8 @@ use crate::{Memory, Program, header};
 pub struct Machine {
     pub memory: Memory,
     pub history: History,
+    /// In a search, what has been observed since it last took them.
+    pub samples: Vec<Sample>,
     pub(crate) scheduler: Scheduler,
     pub(crate) samplers: Samplers,
     pub(crate) watchers: Watchers,
@@ -46,6 +50,7 @@ impl Machine {
             scheduler: Scheduler::new(program, &mut memory),
             memory,
             history: History::new(program),
+            samples: Vec::new(),
             samplers: Samplers::new(),
             watchers: Watchers::default(),
             lines: Lines::default(),
@@ -94,6 +99,18 @@ impl Machine {
     /// Takes time in proportion to the number of ready ranks and timers.
     pub fn scheduler_state(&self) -> SchedulerState {
         self.scheduler.state()
+    }
+
+    /// Empties the heap and the sparse tables, between the turns of a search.
+    pub fn clear_heap(&mut self, program: &Program) {
+        self.memory.truncate(program.state.end as usize);
+        for table in &program.tables {
+            self.memory.words_mut()[table.root as usize..][..SparseTable::WORDS as usize].fill(0);
+        }
+        if !program.tables.is_empty() {
+            self.tables = Tables::new(program);
+        }
+        self.updates.records = Default::default();
     }
 
     /// Undoes and closes the parallel blocks that a fault left open.

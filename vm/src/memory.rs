@@ -38,6 +38,11 @@ impl Memory {
         })
     }
 
+    pub(crate) fn truncate(&mut self, words: usize) {
+        self.words.truncate(words.max(header::WORDS as usize));
+        self.last = self.words.len() - 1;
+    }
+
     /// The part in use.
     #[inline]
     pub fn words(&self) -> &[i64] {

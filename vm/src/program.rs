@@ -3,6 +3,7 @@
 //! Memory is flat, and zero at first. The [`crate::header`] comes first, then constants, scratch words, statistics
 //! and state, and then the heap, which grows.
 
+use crate::exploring::Exploring;
 use crate::formula::Property;
 use crate::op::{Op, Reg};
 use crate::scale::{Remedy, Scale};
@@ -65,6 +66,8 @@ pub struct Program {
     pub invariants: Vec<Family>,
     pub probes: Vec<Probe>,
     pub properties: Vec<Property>,
+    /// Only for a program that was lowered for a search.
+    pub exploring: Option<Exploring>,
     /// The declared ones, if the program is to write them.
     pub traces: Vec<Trace>,
 }
@@ -191,6 +194,11 @@ pub enum Reason {
     Halt,
     /// The recorded inputs met an [`crate::feed::Obstacle`].
     Feed,
+    /// A search cannot follow the model past this.
+    Uncovered {
+        title: String,
+        help: String,
+    },
     /// Of the invariant at this position, whose instance is in `DETAILS`.
     Violation(u32),
     /// `DETAILS` holds two positions in [`Program::writes`], the instance (or `KEYS` the location), and then the two

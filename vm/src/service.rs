@@ -96,6 +96,11 @@ macro_rules! for_each_service {
             /// Tells the history that the location with so many `KEYS` now has the wide value in `DETAILS`.
             NoteKeyed note_keyed(probe, key_words) Memory
 
+            /// In a search, gives the length of a delay that starts at the time `from`. `most` is -1 for `inf`.
+            Stretch stretch(least, most, from) Memory
+            /// In a search, adds to the machine's samples. The indices are so many words of `KEYS`.
+            Sample sample(observation, key_words, value) Memory
+
             /// Hashes a word into a stream's seed.
             Mix mix(seed, word) Pure
             /// In [0, 1).

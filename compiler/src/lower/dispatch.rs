@@ -50,7 +50,7 @@ impl Lowering<'_> {
     }
 
     /// Runs the process with this number, which is of one of these families, and goes to `done`.
-    fn dispatch(&mut self, number: Reg, families: Range<usize>, done: Label) {
+    pub fn dispatch(&mut self, number: Reg, families: Range<usize>, done: Label) {
         let share =
             if families.len() > MOST_FAMILIES { families.len().div_ceil(MOST_FAMILIES).max(MOST_FAMILIES) } else { 1 };
         let parts = families.clone().step_by(share).map(|from| from..families.end.min(from + share));

@@ -40,6 +40,9 @@ pub enum Mark {
     Cancels(usize),
     /// A clause of the transition at this position asks about one of its arcs.
     NamesArcs(usize),
+    /// For a search: see [`horolog_vm::exploring::Exploring`].
+    Timed,
+    Irregular,
     /// Too many families read this for a write to look at each.
     Crowded(Channel),
 }

@@ -40,6 +40,9 @@ pub enum Key {
     /// The random stream of an initial value.
     SetupStream,
     CallDepth,
+    /// For a search: the words of [`horolog_vm::exploring::turn`], and whether a firing has halted.
+    Turn,
+    Halting,
     /// 1 if a tentative call has just met a fault.
     CallFailed,
     /// The cost so far, while a function is called.
@@ -67,6 +70,9 @@ pub enum ProcessPart {
     Stream,
     Subscriptions,
     Tickets,
+    /// For a search: when its delay ends, and whether it may last longer.
+    Until,
+    Lingers,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -96,9 +102,9 @@ pub enum Region {
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Shape {
-    region: Region,
-    indices: Vec<Type>,
-    words: u32,
+    pub region: Region,
+    pub indices: Vec<Type>,
+    pub words: u32,
 }
 
 #[derive(Default)]
@@ -140,6 +146,9 @@ pub fn instances(indices: &[Type]) -> u64 {
 impl Lowering<'_> {
     /// A field that the model needs. Its address is right from the pass after the first to ask.
     pub fn field(&mut self, key: Key, region: Region, indices: &[Type], words: u32) -> Field {
+        if matches!(key, Key::Place(..) | Key::Transition(..)) {
+            self.code.mark_visible();
+        }
         let field = self.layout.fields.get(&key).copied().unwrap_or_default();
         let shape = self.learnt.fields.entry(key).or_insert_with(|| Shape { region, indices: indices.to_vec(), words });
         shape.words = shape.words.max(words);

@@ -5,6 +5,7 @@
 
 mod code;
 mod dispatch;
+mod exploring;
 mod facts;
 mod faults;
 mod layout;
@@ -22,12 +23,16 @@ mod values;
 mod waiting;
 mod watch;
 
-use crate::ir::Body;
+pub use exploring::Exploration;
+
+use crate::ir::{Body, Frames};
 use crate::model::{Model, Ndr, Policy, Probe};
 use crate::optimise;
 use crate::uses::Usage;
 use code::Code;
 use facts::{Facts, Mark};
+use horolog_vm::exploring::{Content, Part};
+use horolog_vm::program::{Field, Process};
 use horolog_vm::{Diagnostic, Program, Scale};
 use layout::{Layout, MOST_WORDS};
 use num_rational::BigRational;
@@ -52,6 +57,11 @@ pub struct Options {
     pub guarded: bool,
     /// Whether the `trace` declarations get their probes.
     pub tracing: bool,
+    /// Lowers the model for a search, and not for a run.
+    pub exploring: Option<Exploration>,
+    /// With `choosing`, makes a run take the turns that a search does: each step gives way to the scheduler, and the
+    /// change of a `cycle` is a delayed write.
+    pub stepwise: bool,
 }
 
 impl Options {
@@ -90,6 +100,8 @@ struct Lowering<'m> {
 }
 
 pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic>> {
+    let simplified = options.exploring.map(|_| exploring::simplified(model, options));
+    let (model, options) = simplified.as_ref().map_or((model, options), |(model, options)| (model, options));
     let usage = Usage::of(model);
     let mut known = Facts { scale: options.scale.clone(), ..Facts::default() };
     let mut passes = 0;
@@ -169,18 +181,30 @@ impl<'m> Lowering<'m> {
         while let Some((routine, function)) = self.wanted.pop() {
             self.bodies[function as usize] = self.lower_routine(routine);
         }
+        if self.is_exploring() {
+            self.describe_for_search();
+        }
     }
 
     fn into_program(self) -> Result<Program, Vec<Diagnostic>> {
         let Self { model, mut program, layout, bodies, options, .. } = self;
         let mut entries = program.entries();
         let mut end = layout.state.end;
-        let mut allocate = |words: u64| {
-            let start = end.min(MOST_WORDS) as u32;
-            end = end.saturating_add(words);
-            start
+        let mut frames = Vec::new();
+        let mut allocate = |wanted: Frames| {
+            let base = end.min(MOST_WORDS) as u32;
+            end = end.saturating_add(u64::from(wanted.words) * u64::from(wanted.instances));
+            frames.push((wanted.owner, Field { base, stride: wanted.words }));
+            base
         };
         program.functions = optimise::finish(bodies, &mut entries, !options.unoptimised, &mut allocate);
+        if let Some(exploring) = &mut program.exploring {
+            exploring.parts.extend(frames.into_iter().map(|(owner, field)| {
+                let Process { family, span, .. } = &program.processes[owner];
+                let (name, indices) = (family.name(), family.indices.clone());
+                Part { content: Content::Frame(owner), name, span: *span, indices, field, words: field.stride }
+            }));
+        }
         if end >= MOST_WORDS {
             let error = Diagnostic::error("the model's state would take more than the limit of 16 GiB");
             return Err(vec![error.help("use smaller sorts, or `report` only the statistics that you need")]);

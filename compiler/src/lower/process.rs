@@ -7,7 +7,7 @@ use super::machine::leading_forall;
 use super::scope::Stream;
 use crate::ir::Body;
 use crate::model::{Actor, Head, LocalId, PlaceId, Policy, Source};
-use horolog_vm::op::Reg;
+use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::{Group, Process, ProcessKind, Reason};
 use horolog_vm::types::Family;
 use horolog_vm::{Diagnostic, Span, Type};
@@ -177,7 +177,14 @@ impl<'m> Lowering<'m> {
             Role::Input(input) => self.coroutine(process, |this| this.drive_input(&this.model.inputs[input])),
             Role::Feed => self.coroutine(process, Self::follow_feed),
             Role::Invariant(invariant) => self.coroutine(process, |this| this.guard_invariant(invariant)),
-            Role::Halter => self.process_function(process, "", |this| this.stop(Span::default(), Reason::Halt, &[])),
+            Role::Halter => self.process_function(process, "", |this| {
+                if this.is_exploring() {
+                    let halting = this.global(Key::Halting, Region::State, 1);
+                    let halting = this.code.load(halting);
+                    this.unless(halting, Condition::Ne, 0, |this| this.code.leave(0));
+                }
+                this.stop(Span::default(), Reason::Halt, &[]);
+            }),
             Role::Agent(actor) => self.coroutine(process, |this| {
                 if let Actor::Agent(agent) = &this.model.actors[actor] {
                     this.statement(&agent.body);

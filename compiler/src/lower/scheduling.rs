@@ -44,8 +44,10 @@ impl Lowering<'_> {
     }
 
     pub fn wake(&mut self, process: usize, instance: Reg) {
-        let rank = self.rank(process, instance, self.plan.processes[process].group);
-        self.code.service(Service::Wake, &[rank]);
+        if !self.is_exploring() {
+            let rank = self.rank(process, instance, self.plan.processes[process].group);
+            self.code.service(Service::Wake, &[rank]);
+        }
     }
 
     /// Has a process look again at what it waits for.
@@ -69,6 +71,9 @@ impl Lowering<'_> {
 
     /// Replaces a process's timer. The greatest time cancels it.
     pub fn arm(&mut self, process: usize, rank: Reg, time: Words) {
+        if self.is_exploring() {
+            return self.set_alarm(time);
+        }
         let never = self.never();
         let endless = self.code.compare_words(time, Condition::Eq, never);
         self.mark(Mark::Cancels(process));
@@ -77,8 +82,10 @@ impl Lowering<'_> {
     }
 
     pub fn disarm(&mut self, process: usize, rank: Reg) {
-        self.mark(Mark::Cancels(process));
-        self.code.service(Service::Disarm, &[rank]);
+        if !self.is_exploring() {
+            self.mark(Mark::Cancels(process));
+            self.code.service(Service::Disarm, &[rank]);
+        }
     }
 
     /// Counts a step, and gives what is left of the budget.
@@ -98,9 +105,14 @@ impl Lowering<'_> {
     /// goes to `give_way`.
     pub fn count_step(&mut self, give_way: Label) {
         let (left, rank) = (self.spend(), self.own_rank(Group::Ready));
+        if self.is_exploring() {
+            return self.code.jump(give_way);
+        }
         let (requeue, go_on) = (self.code.label(), self.code.label());
         self.code.branch(left, Condition::Le, 0, requeue);
-        if self.plan.instances > 1 {
+        if self.options.stepwise {
+            self.code.jump(requeue);
+        } else if self.plan.instances > 1 {
             // A chooser is asked whenever there is a choice.
             let rival_from = if self.options.choosing { self.code.constant(i64::MAX) } else { rank };
             let least = self.code.load_fixed(header::LEAST_READY);

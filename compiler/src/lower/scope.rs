@@ -2,6 +2,7 @@
 
 use super::Lowering;
 use super::code::{Address, Code, Gap, NOT_NEGATIVE, Operand, Words};
+use super::exploring::Seam;
 use super::faults::Escape;
 use super::layout::instances;
 use super::machine::{Branch, Interval};
@@ -69,6 +70,7 @@ pub struct Scope<'m> {
     pub action_end: Option<Label>,
     /// For an agent, the blocks that suspend and resume at each point after 0.
     pub suspensions: Vec<(Label, Label)>,
+    pub seams: Vec<Seam>,
     pub widen: Option<Label>,
 }
 
@@ -108,6 +110,7 @@ impl<'m> Lowering<'m> {
         match routine {
             Routine::Initialise => self.initialise(),
             Routine::SetUp(from, to) => self.set_up(from..to),
+            Routine::Run if self.is_exploring() => self.single_turn(),
             Routine::Run => self.stepping_loop(),
             Routine::Dispatch(from, to) => self.dispatcher(from..to),
             Routine::Process(process) => self.process(process),

@@ -21,7 +21,7 @@ impl<'m> Lowering<'m> {
     pub fn declare_statistics(&mut self) {
         for (id, observation) in self.model.observations.iter().enumerate() {
             let (key, family) = (Key::Observation(id), &observation.family);
-            let storage = observation.reported.then(|| match family.size() {
+            let storage = (observation.reported && !self.is_exploring()).then(|| match family.size() {
                 Some(..=MOST_DENSE_OBSERVATIONS) => {
                     Storage::Dense(self.field(key, Region::Statistics, &family.indices, samples::WORDS))
                 }
@@ -54,12 +54,18 @@ impl<'m> Lowering<'m> {
     pub fn read_sample(&mut self, id: ObservationId, args: &'m [Expr], value: &'m Expr) -> (Spot, Reg) {
         let storage = self.program.observations[id].storage.unwrap_or(Storage::Sparse(0));
         let spot = self.spot(&self.model.observations[id].family, storage, args);
+        if self.is_exploring() {
+            return (spot, self.exact_sample(id, value));
+        }
         let sample = self.operand(value).low();
         self.check_finite(sample, value.span);
         (spot, sample)
     }
 
     pub fn observe(&mut self, id: ObservationId, spot: &Spot, sample: Reg, span: Span) {
+        if self.is_exploring() {
+            return self.give_sample(id, spot, sample);
+        }
         let site = Recorded { event: Event::Observe, subject: id as u32, span };
         self.tell_recorder(site, spot, Some(sample.into()), None);
         let Observation { storage: Some(storage), quantiles, .. } = self.program.observations[id] else { return };

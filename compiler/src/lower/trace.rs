@@ -14,7 +14,8 @@ impl<'m> Lowering<'m> {
 
     /// The model's own, and then those of its traces.
     pub fn list_probes(&self) -> Vec<&'m Probe> {
-        self.model.probes.iter().chain(self.traces().iter().flat_map(|trace| &trace.probes)).collect()
+        let own = self.model.probes.iter().filter(|_| !self.is_exploring());
+        own.chain(self.traces().iter().flat_map(|trace| &trace.probes)).collect()
     }
 
     pub fn declare_traces(&mut self) {

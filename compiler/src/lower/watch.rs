@@ -101,7 +101,7 @@ impl<'m> Lowering<'m> {
 
     /// `alike` says that the reader lacks just what any other that says so does.
     pub fn wait_on(&mut self, channel: Channel, spot: &Spot, alike: bool) {
-        let Some(reader) = self.scope.reader else { return };
+        let Some(reader) = self.scope.reader.filter(|_| !self.is_exploring()) else { return };
         let count = spot.args.as_ref().map_or(self.channel_indices(channel).len(), Vec::len);
         let patterns: Vec<_> = (0..count).map(|at| self.pattern(spot.args.as_ref().map(|args| args[at]))).collect();
         let (party, point) = match reader {

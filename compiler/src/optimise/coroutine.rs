@@ -3,21 +3,21 @@
 use super::graph::{self, add_block};
 use super::liveness::liveness;
 use super::{new_constant, new_register};
-use crate::ir::{Block, Body, Coroutine};
+use crate::ir::{Block, Body, Coroutine, Frames};
 use horolog_vm::op::{Condition, Label, Op, Reg};
 use rustc_hash::FxHashSet;
 
 /// Makes a coroutine an ordinary function, which saves what is live when it suspends and loads it when it resumes.
 /// Unreachable blocks must be empty.
-pub fn keep_registers(body: &mut Body, allocate: &mut dyn FnMut(u64) -> u32) {
-    let Some(Coroutine { instance, instances, mut suspensions }) = body.coroutine.take() else { return };
+pub fn keep_registers(body: &mut Body, allocate: &mut dyn FnMut(Frames) -> u32) {
+    let Some(Coroutine { instance, instances, owner, tidy, mut suspensions }) = body.coroutine.take() else { return };
     suspensions.retain(|(suspend, _)| !body.blocks[suspend.0 as usize].ops.is_empty());
     let live = live_across(body, &suspensions);
     let words = suspensions.iter().map(|(_, resume)| live[resume.0 as usize].len()).max().unwrap_or(0);
     if words == 0 {
         return;
     }
-    let frames = allocate(words as u64 * u64::from(instances));
+    let frames = allocate(Frames { owner, instances, words: words as u32 });
     let stride = new_constant(body, words as i64);
     let zero = new_constant(body, 0);
     let instance = if instances == 1 { zero } else { instance };
@@ -25,16 +25,20 @@ pub fn keep_registers(body: &mut Body, allocate: &mut dyn FnMut(u64) -> u32) {
     let mut resumed = FxHashSet::default();
     for (suspend, resume) in suspensions {
         let saved = &live[resume.0 as usize];
-        if saved.is_empty() {
+        if saved.is_empty() && !tidy {
             continue;
         }
         // If the frames do not fit in memory, `allocate` has refused the model, and the offsets do not matter.
         let slots = || (0..).map(|slot| frames.wrapping_add(slot)).zip(saved.iter().copied());
         let base = new_register(body);
         let locate = || std::iter::once(Op::Mul { dst: base, a: instance, b: stride });
+        let unused = (saved.len()..words).filter(|_| tidy).map(|slot| (frames.wrapping_add(slot as u32), zero));
         let ops = &mut body.blocks[suspend.0 as usize].ops;
         let end = ops.len() - 1;
-        ops.splice(end..end, locate().chain(slots().map(|(offset, src)| Op::Store { src, base, offset })));
+        ops.splice(
+            end..end,
+            locate().chain(slots().chain(unused).map(|(offset, src)| Op::Store { src, base, offset })),
+        );
         if resumed.insert(resume) {
             let loads = slots().map(|(offset, dst)| Op::Load { dst, base, offset });
             body.blocks[resume.0 as usize].ops.splice(0..0, locate().chain(loads));

@@ -11,7 +11,7 @@ mod number;
 mod sweep;
 mod tidy;
 
-use crate::ir::Body;
+use crate::ir::{Body, Frames};
 use horolog_vm::op::{Op, Reg};
 use horolog_vm::program::Function;
 use inline::Inliner;
@@ -19,13 +19,13 @@ use inline::Inliner;
 const MOST_ROUNDS: usize = 4;
 
 /// `Call::function` and `entries` are positions in `bodies`. Only what the entries reach is kept, and they are
-/// renumbered to match. `allocate` gives the address of that many words of state, and is asked the same whether or
+/// renumbered to match. `allocate` gives the address of a coroutine's frames, and is asked the same whether or
 /// not the code is optimised.
 pub fn finish(
     mut bodies: Vec<Body>,
     entries: &mut [u32],
     optimise: bool,
-    allocate: &mut dyn FnMut(u64) -> u32,
+    allocate: &mut dyn FnMut(Frames) -> u32,
 ) -> Vec<Function> {
     for body in &mut bodies {
         graph::drop_unreachable(body);

@@ -111,8 +111,13 @@ impl Generator<'_> {
             self.code.store(zero, POINT);
             let targets = [start].into_iter().chain(self.suspensions.iter().map(|&(_, resume)| resume)).collect();
             self.code.push(Op::Switch { index, targets });
-            self.code.body.coroutine =
-                Some(Coroutine { instance: Reg(0), instances: 2, suspensions: self.suspensions });
+            self.code.body.coroutine = Some(Coroutine {
+                instance: Reg(0),
+                instances: 2,
+                owner: 0,
+                tidy: false,
+                suspensions: self.suspensions,
+            });
         } else {
             self.code.push(Op::Jump { target: start });
         }

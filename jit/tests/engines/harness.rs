@@ -30,7 +30,8 @@ impl Outcome {
 pub fn program(bodies: &[Body], optimise: bool) -> Program {
     let mut entries = [0];
     let mut free = FRAMES;
-    let functions = finish(bodies.to_vec(), &mut entries, optimise, &mut |words| {
+    let functions = finish(bodies.to_vec(), &mut entries, optimise, &mut |frames| {
+        let words = u64::from(frames.words) * u64::from(frames.instances);
         free += words as u32;
         free - words as u32
     });

@@ -99,7 +99,8 @@ fn each_instance_of_a_coroutine_has_its_own_frame() {
     let a = agent.value(|dst| Op::Add { dst, a, b });
     let src = agent.value(|dst| Op::Add { dst, a, b: recomputed });
     agent.push(Op::Store { src, base: instance, offset: DATA });
-    agent.body.coroutine = Some(Coroutine { instance, instances: 3, suspensions: vec![(start, resume)] });
+    agent.body.coroutine =
+        Some(Coroutine { instance, instances: 3, owner: 0, tidy: true, suspensions: vec![(start, resume)] });
 
     let memory = agreed_outcome(&[main.finish(), agent.finish()]).memory;
     assert_eq!(memory[DATA as usize..][..3], [130, 133, 136]);

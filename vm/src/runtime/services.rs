@@ -3,6 +3,7 @@
 use super::random::{self, Stream};
 use super::{heap, watchers, wide};
 use crate::Machine;
+use crate::exploring::Sample;
 use crate::header::{DETAILS, HIGH, KEYS, OVERFLOW};
 use crate::history::{BEFORE, Change, Line};
 use crate::hooks::{Chooser, Occasion};
@@ -266,6 +267,21 @@ impl Machine {
         let value = wide::join(self.memory[DETAILS as usize], self.memory[DETAILS as usize + 1]);
         let (change, keys) = (Change { time: self.now(), value }, self.memory.slice(KEYS as usize, key_words as usize));
         self.history.note_keyed(probe as u32, keys, change);
+        0
+    }
+}
+
+/// Searches.
+impl Machine {
+    pub fn stretch(&mut self, least: i64, most: i64, _from: i64) -> i64 {
+        let (least, most) = (i128::from(least), (most >= 0).then_some(most.into()));
+        let chosen = self.chooser.as_mut().and_then(|chooser| chooser.delay(least, most, Some(least)));
+        chosen.unwrap_or(least) as i64
+    }
+
+    pub fn sample(&mut self, observation: i64, key_words: i64, value: i64) -> i64 {
+        let keys = self.memory.slice(KEYS as usize, key_words as usize).to_vec();
+        self.samples.push(Sample { observation: observation as usize, keys, value });
         0
     }
 }

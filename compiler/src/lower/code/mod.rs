@@ -9,7 +9,7 @@ pub use words::Words;
 use crate::ir::{Block, Body};
 use horolog_vm::op::{Condition, Label, Op, Reg};
 use horolog_vm::service::Service;
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 /// The least and greatest value that a register can hold.
 pub type Bounds = (i64, i64);
@@ -66,6 +66,8 @@ pub struct Code {
     constants: HashMap<i64, Reg>,
     /// Registers known to be another plus a constant.
     origins: HashMap<Reg, (Reg, i64)>,
+    /// The blocks that touch what other processes can.
+    visible: HashSet<Label>,
     tracks_bounds: bool,
     size: usize,
 }
@@ -172,6 +174,24 @@ impl Code {
     /// Leaves the open block as it is and goes on in another. Gives what to pass to come back.
     pub fn divert(&mut self, to: Option<Label>) -> Option<Label> {
         std::mem::replace(&mut self.open, to)
+    }
+
+    pub fn mark_visible(&mut self) {
+        self.visible.extend(self.open);
+    }
+
+    /// Whether control can come from a label to a visible block before it leaves the function.
+    pub fn reaches_visible(&self, start: Label) -> bool {
+        let (mut seen, mut pending) = (HashSet::from([start]), vec![start]);
+        while let Some(block) = pending.pop() {
+            if self.visible.contains(&block) {
+                return true;
+            }
+            for op in &self.body.blocks[block.0 as usize].ops {
+                op.for_each_target(|target| pending.extend(seen.insert(target).then_some(target)));
+            }
+        }
+        false
     }
 
     /// Leaves room here for code that depends on what is lowered next.

@@ -30,7 +30,7 @@ pub struct Duration {
     pub length: Words,
     /// Not 0 unless the upper bound is, which makes it no delay at all.
     pub takes_time: Reg,
-    /// 1 if it never ends. The length is then 0.
+    /// 1 if it never ends. The length is then 0. In a search, 1 if it may last longer than its length.
     pub endless: Reg,
 }
 
@@ -84,6 +84,12 @@ impl<'m> Lowering<'m> {
         let takes_time = self.code.or(positive, open);
         if !ranged {
             return Duration { length: lo, takes_time, endless: zero };
+        }
+        if self.is_exploring() {
+            let (most, from) = (self.code.select(open, -1, hi.low), self.clock());
+            let length = self.code.service(Service::Stretch, &[lo.low, most, from.low]);
+            let length = self.code.extend(length, lo.is_wide());
+            return Duration { length, takes_time, endless: if self.is_symbolic() { zero } else { open } };
         }
         let (length, endless) = match self.ndr.delay {
             Policy::First | Policy::Min => (lo, zero),
@@ -161,6 +167,9 @@ impl<'m> Lowering<'m> {
 
     /// When a delay that starts now ends: at the greatest time, if it is endless.
     pub fn end_of(&mut self, duration: Duration, span: Span) -> Words {
+        self.mark_timed();
+        self.mark_irregular();
+        self.refuse_lingering(duration.endless, span);
         let (clock, never) = (self.clock(), self.never());
         let end = self.later_by(clock, duration.length, span);
         self.code.select_words(duration.endless, never, end)

@@ -32,6 +32,8 @@ impl<'m> Lowering<'m> {
     }
 
     fn follow_schedule(&mut self, location: &Location, changes: &'m [(Expr, Expr)]) {
+        self.mark_timed();
+        self.mark_irregular();
         for (at, (time, value)) in changes.iter().enumerate() {
             let (instant, now) = (self.value_to_store(time), self.now());
             let instant = self.defined(instant, time.span).words;
@@ -52,10 +54,14 @@ impl<'m> Lowering<'m> {
             self.change_input(location, value);
             let duration = self.duration(delay);
             // Inputs change before any step, so a phase that lasts no time is seen by nothing.
-            let lasts = self.code.nonzero(duration.length);
-            let takes_time = self.code.or(lasts, duration.endless);
+            let (takes_time, group) = if self.is_exploring() || self.options.stepwise {
+                (duration.takes_time, Group::Write)
+            } else {
+                let lasts = self.code.nonzero(duration.length);
+                (self.code.or(lasts, duration.endless), Group::Input)
+            };
             self.when(takes_time, |this| {
-                this.pause(duration, Group::Input, delay_span(delay));
+                this.pause(duration, group, delay_span(delay));
                 this.code.assign(rounds, 0);
             });
         }

@@ -60,6 +60,9 @@ impl<'m> Lowering<'m> {
             Some(branch)
         });
 
+        if keeping != Keeping::Registers && (after.is_some() || timed) {
+            self.mark_irregular();
+        }
         self.when(endless, |this| this.wait_for_ever(span));
         match (after, end) {
             (Some(delay), _) => {

@@ -4,6 +4,7 @@ use super::Branch;
 use super::footprint::Keeping;
 use crate::lower::Lowering;
 use crate::lower::code::{Address, Words};
+use crate::lower::layout::{Key, Region};
 use crate::lower::process::Role;
 use crate::lower::values::Location;
 use crate::lower::watch::Spot;
@@ -73,7 +74,7 @@ impl Lowering<'_> {
             if keeping == Keeping::Runtime {
                 self.code.service(Service::Stage, &[write, index, value.low, value.high.unwrap_or(zero)]);
             } else {
-                let record = Address::new(self.allocate(update::KEYS), 0);
+                let record = Address::new(self.allocate_briefly(update::KEYS), 0);
                 for (word, at) in [(listed, update::NEXT), (write, update::WRITE), (index, update::INDEX)] {
                     self.code.store(record.plus(at), word);
                 }
@@ -103,8 +104,15 @@ impl Lowering<'_> {
         match (effect, self.scope.action_end) {
             (Effect::Write(location, value), _) => self.write(location, *value, span),
             (Effect::Observe(id, spot, sample), _) => self.observe(*id, spot, *sample, span),
-            (Effect::Halt, None) => self.stop(span, Reason::Halt, &[]),
+            (Effect::Halt, None) => {
+                self.code.mark_visible();
+                self.stop(span, Reason::Halt, &[]);
+            }
             (Effect::Halt, Some(end)) => {
+                if self.is_exploring() {
+                    let halting = self.global(Key::Halting, Region::State, 1);
+                    self.code.store(halting, 1);
+                }
                 let only = self.code.constant(0);
                 self.wake(self.plan.of(Role::Halter), only);
                 self.code.jump(end);

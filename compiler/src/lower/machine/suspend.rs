@@ -6,6 +6,7 @@ use super::Duration;
 use crate::ir::{Body, Coroutine};
 use crate::lower::Lowering;
 use crate::lower::code::Words;
+use crate::lower::exploring::Seam;
 use crate::lower::layout::{Key, ProcessPart, Region};
 use crate::lower::waiting::Guard;
 use crate::lower::watch::Reader;
@@ -38,11 +39,17 @@ impl Lowering<'_> {
             let (point, start) = (this.code.load(point), this.code.label());
             let entry = this.code.divert(Some(start));
             body(this);
+            if this.is_exploring() {
+                // It will be asked again, and must know that it has ended.
+                this.suspend();
+            }
             this.code.leave(0);
+            this.close_seams();
             this.code.divert(entry);
             let suspensions = std::mem::take(&mut this.scope.suspensions);
             this.code.switch(point, [start].into_iter().chain(suspensions.iter().map(|(_, resume)| *resume)).collect());
-            coroutine = Some(Coroutine { instance, instances: this.program.processes[process].count, suspensions });
+            let (instances, tidy) = (this.program.processes[process].count, this.is_exploring());
+            coroutine = Some(Coroutine { instance, instances, owner: process, tidy, suspensions });
         });
         Body { coroutine, ..function }
     }
@@ -74,8 +81,15 @@ impl Lowering<'_> {
     pub fn end_step(&mut self) {
         if self.scope.action_end.is_none() {
             let (point, go_on) = (self.new_point(None), self.code.label());
-            self.count_step(point.suspend);
-            self.code.jump(go_on);
+            if self.merges_steps() {
+                let decision = self.code.label();
+                self.code.mark_visible();
+                self.count_step(decision);
+                self.scope.seams.push(Seam { decision, suspend: point.suspend, go_on });
+            } else {
+                self.count_step(point.suspend);
+                self.code.jump(go_on);
+            }
             self.suspend_at(point);
             self.code.place(go_on);
         }
@@ -85,6 +99,11 @@ impl Lowering<'_> {
     pub fn pause_if_spent(&mut self, left: Reg) {
         let go_on = self.code.label();
         let spent = self.cold(|this| {
+            if this.is_exploring() {
+                let span = this.program.processes[this.own_process()].span;
+                let help = "a search cannot pause a loop that neither writes nor waits: make it do either";
+                return this.stop_uncovered(span, "one step of this agent does not seem to end", help);
+            }
             let (paused, rank) = (this.global(Key::Paused, Region::State, 1), this.own_rank(Group::Ready));
             let mark = this.code.add(rank, 1);
             this.code.store(paused, mark);
@@ -109,17 +128,31 @@ impl Lowering<'_> {
     /// Lets a delay pass. What follows it is in this group.
     pub fn pause(&mut self, duration: Duration, group: Group, span: Span) {
         self.when(duration.takes_time, |this| {
-            this.when(duration.endless, |this| this.wait_for_ever(span));
+            if !this.is_exploring() {
+                this.when(duration.endless, |this| this.wait_for_ever(span));
+            } else if this.scope.branch.is_some() {
+                this.refuse_lingering(duration.endless, span);
+            }
             let clock = this.clock();
             let end = this.later_by(clock, duration.length, span);
-            this.pause_until(end, group);
+            this.sit_out(end, duration.endless, group);
         });
     }
 
     pub fn pause_until(&mut self, end: Words, group: Group) {
+        let lingers = self.code.constant(0);
+        self.sit_out(end, lingers, group);
+    }
+
+    fn sit_out(&mut self, end: Words, lingers: Reg, group: Group) {
         if let Some((branch, clock)) = self.scope.branch.as_ref().zip(self.scope.clock) {
             self.code.assign(branch.takes_time, 1);
             return self.code.assign_words(clock, end);
+        }
+        if self.is_exploring() {
+            self.set_until(end, lingers);
+            self.suspend();
+            return self.await_until();
         }
         let rank = self.own_rank(group);
         self.schedule(rank, end);
@@ -136,7 +169,7 @@ impl Lowering<'_> {
         let (slept, retry, holds) = (self.code.variable_from(0), self.code.label(), self.code.label());
         let stop_waiting = |this: &mut Self| {
             this.unsubscribe(process);
-            if timed {
+            if timed && !this.is_exploring() {
                 this.when(slept, |this| {
                     let rank = this.own_rank(group);
                     this.disarm(process, rank);

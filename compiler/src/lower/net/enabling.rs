@@ -81,7 +81,10 @@ impl Lowering<'_> {
     pub(super) fn clear_standing(&mut self, with_outputs: bool) {
         let actor = self.firing().actor;
         for side in [Side::Inputs].into_iter().chain(with_outputs.then_some(Side::Outputs)) {
-            self.standing(actor, side).into_iter().for_each(|area| self.code.store(area, 0));
+            if let Some(area) = self.standing(actor, side) {
+                self.code.store(area, 0);
+                self.clear_dead(area.plus(1), self.side_words(actor, side));
+            }
         }
     }
 }

@@ -185,7 +185,12 @@ impl<'m> Lowering<'m> {
         let duration = self
             .delay(actor)
             .map_or(Duration { length, takes_time: zero, endless: zero }, |delay| self.duration(delay));
-        (duration, self.end_of(duration, self.transition(actor).head.span))
+        let (transition, clock) = (self.transition(actor), self.clock());
+        match self.is_exploring() && super::is_simple(transition) {
+            true => (duration, self.later_by(clock, duration.length, transition.head.span)),
+            false if self.is_exploring() && self.delay(actor).is_none() => (duration, clock),
+            false => (duration, self.end_of(duration, transition.head.span)),
+        }
     }
 
     pub(super) fn tell_of_firing(&mut self, event: Event) {

@@ -138,6 +138,7 @@ impl Lowering<'_> {
             self.code.increase(record.plus(gauge::EVENTS), paths[WORK]);
         }
         self.fire(Some(area.plus(START)));
+        self.clear_dead(area, WORDS);
         self.spend();
     }
 
@@ -153,6 +154,7 @@ impl Lowering<'_> {
         self.recall_work_token(area);
         self.firing_mut().claimed = true;
         self.fire(Some(area.plus(START)));
+        self.clear_dead(area, WORDS);
         self.spend();
         self.wake_own(Role::Starter(actor));
     }

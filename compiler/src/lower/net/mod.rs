@@ -59,7 +59,7 @@ impl<'m> Lowering<'m> {
     }
 
     /// The process that stands for the transition, and has its random stream.
-    fn first_process(&self, actor: usize) -> usize {
+    pub fn first_process(&self, actor: usize) -> usize {
         self.plan.of(if is_simple(self.transition(actor)) { Role::Server(actor) } else { Role::Starter(actor) })
     }
 
@@ -119,7 +119,7 @@ impl<'m> Lowering<'m> {
         );
         let back = self.code.divert(Some(attempt.blocked));
         before_sleep(self);
-        self.set_point(process, point);
+        self.wait_at(process, point);
         if let Some(solving) = attempt.solving {
             let rank = self.own_rank(self.plan.processes[process].group);
             self.arm(process, rank, solving.tried);
@@ -139,6 +139,11 @@ impl<'m> Lowering<'m> {
             let rank = self.own_rank(Group::Ready);
             self.disarm(process, rank);
         }
+    }
+
+    /// In a search nothing is woken, so waiting to start is the same as being about to.
+    fn wait_at(&mut self, process: usize, point: i64) {
+        self.set_point(process, if point == WAITING && self.is_exploring() { AWAKE } else { point });
     }
 
     fn wake_own(&mut self, role: Role) {

@@ -72,7 +72,7 @@ impl Lowering<'_> {
             let none = this.code.constant(0);
             this.forget_clocks(clocks, none);
         });
-        self.set_point(process, WAITING);
+        self.wait_at(process, WAITING);
         if let Some(solving) = solving {
             let rank = self.own_rank(Group::Watch);
             self.arm(process, rank, solving.next);
@@ -159,6 +159,8 @@ impl Lowering<'_> {
         if let Kept::Several { newest, .. } = clocks.kept {
             self.heap_remove(newest, clock.plus(HEAP_NODE_WORDS));
             self.free(clock.base, clocks.tail() + TAIL_WORDS);
+        } else {
+            self.clear_dead(clock, clocks.tail() + TAIL_WORDS);
         }
     }
 

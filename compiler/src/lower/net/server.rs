@@ -31,6 +31,9 @@ impl Lowering<'_> {
             let point = this.code.variable_from(point);
             this.code.branch(point, Condition::Lt, ACTIVE, start);
             this.code.place(resume);
+            if this.is_exploring() && this.delay(actor).is_some() {
+                this.unless(point, Condition::Eq, BLOCKED, Self::await_until);
+            }
             this.restore_firing(area);
             this.note_leads(process);
             if this.transition(actor).late {
@@ -41,6 +44,7 @@ impl Lowering<'_> {
                 this.reserve(-1);
             }
             this.fire(Some(area));
+            this.clear_dead(area, this.saved_words());
             if eager {
                 this.spend();
                 this.rouse(process, instance);
@@ -55,9 +59,14 @@ impl Lowering<'_> {
             let (duration, end) = this.claim_and_draw();
             this.become_active(area);
             this.code.assign(point, ACTIVE);
+            if this.is_exploring() && this.delay(actor).is_some() {
+                this.set_until(end, duration.endless);
+            }
             this.code.branch(duration.takes_time, Condition::Eq, 0, resume);
             let rank = this.own_rank(Group::Write);
-            this.unless(duration.endless, Condition::Ne, 0, |this| this.schedule(rank, end));
+            if !this.is_exploring() {
+                this.unless(duration.endless, Condition::Ne, 0, |this| this.schedule(rank, end));
+            }
             this.code.place(done);
         })
     }

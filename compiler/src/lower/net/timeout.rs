@@ -34,7 +34,13 @@ impl Lowering<'_> {
 
     /// A process may have been woken for what has since been cancelled.
     pub(super) fn leave_before(&mut self, time: Words) {
-        let (now, early) = (self.now(), self.cold(|this| this.code.leave(0)));
+        let early = self.cold(|this| {
+            if this.is_exploring() {
+                this.set_alarm(time);
+            }
+            this.code.leave(0);
+        });
+        let now = self.now();
         self.code.branch_words(now, Condition::Lt, time, early);
     }
 

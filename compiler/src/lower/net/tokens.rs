@@ -77,8 +77,23 @@ impl<'m> Lowering<'m> {
 
     /// A record from the free list of its size, whose words are left as they were.
     pub fn allocate(&mut self, words: u32) -> Reg {
-        let (list, record, done) =
-            (self.global(Key::FreeList(words), Region::State, 1), self.code.variable(), self.code.label());
+        self.mark_irregular();
+        self.allocate_briefly(words)
+    }
+
+    /// A search that keeps records in its states makes its heap anew for each turn.
+    fn free_list(&mut self, words: u32) -> Option<Address> {
+        let region = if self.is_exploring() { Region::Scratch } else { Region::State };
+        (!self.known.has(Mark::Irregular) && !self.is_symbolic()).then(|| self.global(Key::FreeList(words), region, 1))
+    }
+
+    /// The same, for a record that need not outlast the step.
+    pub fn allocate_briefly(&mut self, words: u32) -> Reg {
+        let Some(list) = self.free_list(words) else {
+            let words = self.code.constant(words.into());
+            return self.code.service(Service::Allocate, &[words]);
+        };
+        let (record, done) = (self.code.variable(), self.code.label());
         let fresh = self.cold(|this| {
             let words = this.code.constant(words.into());
             let new = this.code.service(Service::Allocate, &[words]);
@@ -95,7 +110,7 @@ impl<'m> Lowering<'m> {
     }
 
     pub fn free(&mut self, record: Reg, words: u32) {
-        let list = self.global(Key::FreeList(words), Region::State, 1);
+        let Some(list) = self.free_list(words) else { return };
         let rest = self.code.load(list);
         self.code.store(Address::new(record, 0), rest);
         self.code.store(list, record);
@@ -214,6 +229,10 @@ impl<'m> Lowering<'m> {
         Some(self.copy_or_unlink(port, token, |this| {
             let rest = this.code.load(Address::new(token, 0));
             this.code.store(tokens, rest);
+            if this.is_exploring() {
+                this.unless(rest, Condition::Ne, 0, |this| this.clear_dead(tokens.plus(1), 1));
+                this.clear_dead(Address::new(token, 0), 1);
+            }
         }))
     }
 

@@ -84,7 +84,7 @@ impl<'m> Lowering<'m> {
             lagging: None,
             tentative: self.scope.escape.is_some(),
         };
-        let subscriber = match self.scope.reader.filter(|_| uses.state()) {
+        let subscriber = match self.scope.reader.filter(|_| uses.state() && !self.is_exploring()) {
             Some(Reader::Process { process, .. }) => Some(self.subscriber(process)),
             Some(Reader::Callee { rank, subscriptions }) => Some((rank, subscriptions)),
             Some(Reader::Lagging(lagging)) => {
@@ -96,6 +96,9 @@ impl<'m> Lowering<'m> {
         if let Some((rank, subscriptions)) = subscriber {
             callee.subscribes = true;
             args.extend([rank, subscriptions]);
+        }
+        if uses.state() {
+            self.code.mark_visible();
         }
         self.hand_over_cost();
         let low = self.call_routine(Routine::Def(callee.clone()), &args);

@@ -67,7 +67,8 @@ impl<'m> Lowering<'m> {
 
     /// Makes sure that the next sum cannot carry from ε into the ticks.
     pub fn check_epsilon(&mut self, held: Words, span: Span) -> Words {
-        if self.known.scale.epsilon_bits > 0 {
+        // A zone search keeps count of ε itself.
+        if self.known.scale.epsilon_bits > 0 && !self.is_symbolic() {
             let count = self.epsilon_in(held);
             self.check_epsilon_count(count.into(), span);
         }

@@ -16,6 +16,8 @@ impl<'m> Lowering<'m> {
             ExprKind::Const(value) => self.constant(value, expr.ty.into(), span),
             ExprKind::Local(name) => self.scope.locals.get(name).copied().unwrap_or_else(|| self.undef(expr.ty)),
             ExprKind::Now => {
+                self.mark_timed();
+                self.mark_irregular();
                 let clock = self.clock();
                 let slope = self.scope.solving.map(|_| self.code.number(1, clock.is_wide()));
                 Val { slope, ..self.time(clock) }

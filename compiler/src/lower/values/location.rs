@@ -144,6 +144,7 @@ impl<'m> Lowering<'m> {
 
     /// Where a spot's words are. `find` is the service that looks for a sparse one outside the window.
     pub fn record(&mut self, storage: Storage, spot: &Spot, find: Service) -> Address {
+        self.code.mark_visible();
         let id = match (storage, spot.instance) {
             (Storage::Dense(field), instance) => {
                 let instance = instance.unwrap_or_else(|| self.code.constant(0));

@@ -44,7 +44,7 @@ pub fn typical_size(expr: &Expr) -> Option<f64> {
 
 impl<'m> Lowering<'m> {
     pub fn stream(&mut self) -> Address {
-        match self.scope.stream {
+        match self.scope.stream.filter(|_| !self.is_exploring()) {
             Some(Stream::At(address)) => address,
             Some(Stream::Process(process)) => {
                 let instance = self.own_instance();
@@ -66,6 +66,9 @@ impl<'m> Lowering<'m> {
 
     pub fn draw(&mut self, service: Service, parameter: Option<Reg>) -> Reg {
         self.before_drawing();
+        if self.is_exploring() {
+            return self.code.constant(0);
+        }
         let stream = self.stream();
         let args: Vec<_> = [self.code.pointer(stream)].into_iter().chain(parameter).collect();
         let sample = self.code.service(service, &args);
@@ -84,6 +87,12 @@ impl<'m> Lowering<'m> {
         let args: Vec<_> = exprs.iter().map(|arg| (arg, self.scalar(arg))).collect();
         let (Some(&first), Some(&last)) = (args.first(), args.last()) else { return self.zero(Type::Float) };
         self.check_arguments(distribution, &args, first, last);
+        if self.is_exploring() && !matches!(distribution, Distribution::Bernoulli | Distribution::Randint) {
+            self.before_drawing();
+            let help =
+                "write a delay as its bounds `[lo, hi]`, and a value with `randint`, `bernoulli`, `pick` or `choose`";
+            self.stop_uncovered(span, "this sample has infinitely many outcomes", help);
+        }
         let (a, b) = (first.1, last.1);
         let sample = match distribution {
             Distribution::Uniform => {
