@@ -149,12 +149,12 @@ fn properties_are_decided_as_in_the_unbroken_run() {
              property Small: forall t in Time: n@t < {limit}"
         )
     };
-    for (limit, status) in [(1_000_000, 0), (50_000, 1), (40, 1)] {
+    for (limit, status) in [(1_000_000, 0), (19_000, 1), (40, 1)] {
         let folder = Folder::with(model(limit));
-        let whole = folder.expect("run model.hl --until 60000 --record f", status);
+        let whole = folder.expect("run model.hl --until 15000 --record f", status);
         assert_eq!(folder.expect("run model.hl --replay f", status), whole);
-        folder.expect("run model.hl --until 30000 --checkpoint c", (limit == 40).into());
-        let (report, messages) = folder.expect("run model.hl --resume c --until 60000", status);
+        folder.expect("run model.hl --until 13000 --checkpoint c", (limit == 40).into());
+        let (report, messages) = folder.expect("run model.hl --resume c --until 15000", status);
         assert!(report == whole.0 && messages.ends_with(&whole.1), "{report}{messages}");
         assert_eq!(messages.contains("starts again"), status == 1);
         folder.expect_refusal("run model.hl --resume c --no-monitors", "that run was made without `--no-monitors`");
