@@ -103,7 +103,7 @@ impl Happening {
     }
 }
 
-/// Whether two programs have one value, though perhaps in different types or, unless they are `alike`, on different scales.
+/// Whether two programs have one value, perhaps in different types and, unless `alike`, on different scales.
 pub(super) fn is_same_value(a: &Value, b: &Value, alike: bool) -> bool {
     match (a, b) {
         (Value::Float(a), Value::Float(b)) if !alike => (a - b).abs() <= ROUNDING * a.abs().max(b.abs()),
