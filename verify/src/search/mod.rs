@@ -1,5 +1,9 @@
 //! Searches all the runs of a program that was lowered for exploring: see [`horolog_vm::exploring`].
 
+mod grid;
+
+pub use grid::grid;
+
 use horolog_vm::report::Exact;
 use horolog_vm::{Diagnostic, Scale};
 use std::collections::BTreeMap;
