@@ -1,10 +1,12 @@
 //! Gathers the files, texts and parameters that make up a model.
 
-use crate::{Error, Model, input};
-use horolog_compiler::Sources;
+use crate::stack::on_big_stack;
+use crate::{Error, Message, Model, input};
+use horolog_compiler::{Sources, pnml};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 const MOST_FILE_MIB: u64 = 256;
 
@@ -29,7 +31,7 @@ impl Loader {
         Self::default()
     }
 
-    /// Adds a file, which [`Self::load`] will read.
+    /// Adds a file, which [`Self::load`] will read. It holds the language, or a net in PNML.
     pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
         self.parts.push(Part::File(path.into()));
         self
@@ -57,25 +59,74 @@ impl Loader {
 
     /// Reads the files, and checks names and types. [`Model::check`] finds the remaining errors.
     pub fn load(self) -> Result<Model, Error> {
-        let (mut sources, mut files) = (Sources::new(), Vec::new());
+        let (mut gathered, mut files) = (Gathered::default(), Vec::new());
         for part in self.parts {
             match part {
-                Part::Text { name, text } => sources.add(name, text),
-                Part::File(path) => match read(&path) {
-                    Ok(text) => {
-                        sources.add(path.display().to_string(), text);
-                        files.push(path);
-                    }
-                    Err(cause) => return Err(Error::Read { path, cause }),
-                },
+                Part::Text { name, text } => gathered.add_text(name, text)?,
+                Part::File(path) => {
+                    gathered.add_file(&path)?;
+                    files.push(path);
+                }
             }
         }
         files.extend(self.inputs.iter().filter(|path| *path != "-").cloned());
-        Model::new(sources, files, &self.overrides, || input::open(&self.inputs))
+        let mut model = Model::new(gathered.sources, files, &self.overrides, || input::open(&self.inputs))?;
+        // Advice on how to write a net is of no use for a text that nobody wrote.
+        model.warnings.retain(|warning| !is_within(warning, &gathered.translated));
+        model.warnings.splice(..0, gathered.warnings);
+        Ok(model)
     }
 }
 
+/// The texts of a model, with each PNML net translated.
+#[derive(Default)]
+struct Gathered {
+    sources: Sources,
+    /// The positions of the translations among the sources.
+    translated: Vec<u32>,
+    warnings: Vec<Message>,
+}
+
+impl Gathered {
+    fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+        let (name, unreadable) = (path.display().to_string(), |cause| Error::Read { path: path.into(), cause });
+        let bytes = read_bytes(path).map_err(unreadable)?;
+        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+        if pnml::is_xml(&bytes) || matches!(extension.to_str(), Some("pnml" | "xml")) {
+            return self.add_net(&name, on_big_stack(|| pnml::translate(&name, &bytes)));
+        }
+        self.sources.add(name, utf8(bytes).map_err(unreadable)?);
+        Ok(())
+    }
+
+    fn add_text(&mut self, name: String, text: String) -> Result<(), Error> {
+        if pnml::is_xml(text.as_bytes()) {
+            return self.add_net(&name, on_big_stack(|| pnml::translate_text(&name, &text)));
+        }
+        self.sources.add(name, text);
+        Ok(())
+    }
+
+    fn add_net(&mut self, name: &str, translation: pnml::Translation) -> Result<(), Error> {
+        let messages = Message::all(translation.diagnostics, &Arc::new(translation.xml));
+        let Some(text) = translation.text else { return Err(Error::Model(messages)) };
+        self.warnings.extend(messages);
+        self.translated.push(self.sources.texts().len() as u32);
+        self.sources.add(format!("{name} (translated)"), text);
+        Ok(())
+    }
+}
+
+fn is_within(message: &Message, files: &[u32]) -> bool {
+    let labels = &message.diagnostic().labels;
+    !labels.is_empty() && labels.iter().all(|(span, _)| files.contains(&span.file))
+}
+
 pub(crate) fn read(path: &Path) -> io::Result<String> {
+    utf8(read_bytes(path)?)
+}
+
+fn read_bytes(path: &Path) -> io::Result<Vec<u8>> {
     let (file, most) = (File::open(path)?, MOST_FILE_MIB << 20);
     let too_large = || io::Error::new(ErrorKind::FileTooLarge, format!("it is larger than {MOST_FILE_MIB} MiB"));
     if file.metadata()?.len() > most {
@@ -86,6 +137,10 @@ pub(crate) fn read(path: &Path) -> io::Result<String> {
     if file.take(most + 1).read_to_end(&mut bytes)? as u64 > most {
         return Err(too_large());
     }
+    Ok(bytes)
+}
+
+fn utf8(bytes: Vec<u8>) -> io::Result<String> {
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = valid.split(|&byte| byte == b'\n').count();

@@ -21,7 +21,7 @@ use std::sync::Arc;
 pub struct Model {
     checked: model::Model,
     text: Arc<Text>,
-    warnings: Vec<Message>,
+    pub(crate) warnings: Vec<Message>,
     pub(crate) inputs: Inputs,
     pub(crate) overrides: Vec<(String, String)>,
     cache: Cache,

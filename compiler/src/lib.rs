@@ -3,6 +3,7 @@
 pub mod ir;
 pub mod model;
 pub mod optimise;
+pub mod pnml;
 
 mod lower;
 pub use lower::{Exploration, Options, lower};

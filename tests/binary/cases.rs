@@ -25,6 +25,11 @@ fn nets() {
 }
 
 #[test]
+fn pnml() {
+    check_folder("tests/cases/pnml");
+}
+
+#[test]
 fn inputs() {
     check_folder("tests/cases/inputs");
 }

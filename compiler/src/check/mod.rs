@@ -31,6 +31,7 @@ mod transition;
 mod value;
 
 pub use external::Columns;
+pub use signature::TYPE_NAMES;
 
 use crate::model::{DefId, Model, Value};
 use crate::syntax::{Syntax, tree};

@@ -13,7 +13,7 @@ use std::rc::Rc;
 /// How long a chain of declarations may be, each of which needs the next before it can be checked.
 const MAX_WAITING: usize = 5000;
 
-const TYPE_NAMES: &[&str] = &["Bool", "Int", "Nat", "Real", "Time", "Float"];
+pub const TYPE_NAMES: &[&str] = &["Bool", "Int", "Nat", "Real", "Time", "Float"];
 
 pub enum Lazy<T> {
     Pending,

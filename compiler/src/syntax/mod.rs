@@ -16,7 +16,7 @@ mod words;
 
 pub use expression::Infix;
 pub use number::Number;
-pub use words::STATEMENTS;
+pub use words::{STATEMENTS, is_reserved};
 
 use bumpalo::Bump;
 use horolog_vm::Diagnostic;

@@ -5,6 +5,10 @@ use horolog_vm::{Diagnostic, Engine, Program};
 use std::sync::Arc;
 
 /// Each thread of the search asks `engines` for one of its own.
-pub fn grid(_program: &Arc<Program>, _engines: &(dyn Fn() -> Box<dyn Engine + Send> + Sync), _brief: Brief<'_>) -> Survey {
+pub fn grid(
+    _program: &Arc<Program>,
+    _engines: &(dyn Fn() -> Box<dyn Engine + Send> + Sync),
+    _brief: Brief<'_>,
+) -> Survey {
     Survey { uncovered: Some(Diagnostic::error("this build has no grid search")), ..Survey::default() }
 }
