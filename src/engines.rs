@@ -1,9 +1,10 @@
 //! Chooses between the interpreter and machine code, before a run and during it.
 
+use crate::compiled::lock;
 use crate::{Engine as Choice, Error, Program};
 use horolog_vm::engine::{Engine, Exit};
 use horolog_vm::{Interpreter, Machine};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 /// Estimates of what compiling to machine code takes.
@@ -52,9 +53,7 @@ impl Engines {
             self.compile();
         }
         match &self.machine_code {
-            Some(Err(why)) if self.choice == Choice::Jit => {
-                Err(Error::Options(format!("cannot compile this model to machine code: {why}; use `--engine vm`")))
-            }
+            Some(Err(why)) if self.choice == Choice::Jit => Err(uncompilable(why)),
             _ => Ok(()),
         }
     }
@@ -92,6 +91,25 @@ impl Engine for Engines {
         }
         exit
     }
+}
+
+/// Makes an engine for each thread of a search, which cannot start again as a run can.
+pub fn for_search(program: &Program, choice: Choice) -> Result<impl Fn() -> Box<dyn Engine + Send> + Sync, Error> {
+    let first = match choice {
+        Choice::Auto => machine_code(program).ok(),
+        Choice::Vm => None,
+        Choice::Jit => Some(machine_code(program).map_err(|why| uncompilable(&why))?),
+    };
+    let (compiles, first) = (first.is_some(), Mutex::new(first));
+    Ok(move || {
+        let first = lock(&first).take();
+        let compiled = first.or_else(|| compiles.then(|| machine_code(program).ok())?);
+        compiled.unwrap_or_else(|| Box::new(Interpreter::new(program)))
+    })
+}
+
+fn uncompilable(why: &str) -> Error {
+    Error::Options(format!("cannot compile this model to machine code: {why}; use `--engine vm`"))
 }
 
 #[cfg(feature = "jit")]

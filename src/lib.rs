@@ -28,6 +28,7 @@ mod compiled;
 mod course;
 mod engines;
 mod error;
+pub mod explore;
 mod input;
 mod loader;
 mod model;
@@ -42,6 +43,7 @@ mod whole_file;
 
 pub use checkpoint::Checkpoint;
 pub use error::{Error, Message};
+pub use explore::{Exploration, ExploreOptions};
 pub use horolog_compiler::model::Policy;
 pub use horolog_verify::Method;
 pub use horolog_vm::run::Progress;

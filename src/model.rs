@@ -127,6 +127,10 @@ impl Model {
         &self.text.sources
     }
 
+    pub(crate) fn is_discrete(&self) -> bool {
+        self.checked.discrete
+    }
+
     pub(crate) fn location(&self, span: Span) -> Location<'_> {
         self.text.location(span)
     }
@@ -153,15 +157,7 @@ impl Model {
         options: &RunOptions,
         hooks: &mut Hooks<'_>,
     ) -> Result<Option<Report>, Error> {
-        if options.engine == Engine::Jit && !cfg!(feature = "jit") {
-            let problem =
-                "this Horolog was built without the cargo feature `jit`; use `--engine vm` or `--engine auto`";
-            return Err(Error::Options(problem.to_owned()));
-        }
-        let missing = input::missing_sources(&self.checked, Severity::Error);
-        if !missing.is_empty() {
-            return Err(Error::Model(Message::all(missing, &self.text.sources)));
-        }
+        self.refuse_to_execute(options.engine)?;
         let mut limits = options.limits()?;
         let mut lowering = self.first_lowering(options)?;
         // A caller's recorder hears of starts, which come in their turns only where a chooser could be asked.
@@ -226,7 +222,18 @@ impl Model {
         }
     }
 
-    fn refuse_clashes(&self, options: &RunOptions) -> Result<(), Error> {
+    /// Fails if the engine or the source of an external function is missing.
+    pub(crate) fn refuse_to_execute(&self, engine: Engine) -> Result<(), Error> {
+        if engine == Engine::Jit && !cfg!(feature = "jit") {
+            let problem =
+                "this Horolog was built without the cargo feature `jit`; use `--engine vm` or `--engine auto`";
+            return Err(Error::Options(problem.to_owned()));
+        }
+        let missing = input::missing_sources(&self.checked, Severity::Error);
+        if missing.is_empty() { Ok(()) } else { Err(Error::Model(Message::all(missing, &self.text.sources))) }
+    }
+
+    pub(crate) fn refuse_clashes(&self, options: &RunOptions) -> Result<(), Error> {
         let mut written: Vec<&Path> = options.traces.iter().chain(&options.record).map(PathBuf::as_path).collect();
         // Only a checkpoint may take the place of the one that is resumed.
         whole_file::refuse_clashes(&written, options.resume.as_ref().map(|resumed| &*resumed.path).as_slice())?;
@@ -236,7 +243,7 @@ impl Model {
         whole_file::refuse_clashes(&written, &read)
     }
 
-    fn first_lowering(&self, options: &RunOptions) -> Result<Options, Error> {
+    pub(crate) fn first_lowering(&self, options: &RunOptions) -> Result<Options, Error> {
         let lowering = options.lowering(self.checked.discrete)?;
         Ok(Options { scale: self.inputs.first_scale(&lowering.scale), ..lowering })
     }

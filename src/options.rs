@@ -139,15 +139,24 @@ impl RunOptions {
     }
 }
 
+/// Three quarters of the memory of the container, or else of the machine.
 static DEFAULT_MEMORY: LazyLock<usize> = LazyLock::new(|| {
-    const IF_UNKNOWN: u64 = 16 << 30;
-    installed_memory().map_or(IF_UNKNOWN, |bytes| bytes / 4 * 3).try_into().unwrap_or(usize::MAX)
+    most_of(|system| system.cgroup_limits().map_or(system.total_memory(), |container| container.total_memory))
 });
 
-/// That of the container, or else of the machine.
-fn installed_memory() -> Option<u64> {
-    let mut system = System::new().ok()?;
-    system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
-    let total = Some(system.total_memory()).filter(|&total| total > 0)?;
-    Some(system.cgroup_limits().map_or(total, |container| container.total_memory))
+/// Three quarters of the memory that is free now, in the machine and in any container.
+pub(crate) fn spare_memory() -> usize {
+    most_of(|system| {
+        let in_container = system.cgroup_limits().map(|container| container.total_memory.saturating_sub(container.rss));
+        system.available_memory().min(in_container.unwrap_or(u64::MAX))
+    })
+}
+
+fn most_of(measure: impl FnOnce(&System) -> u64) -> usize {
+    const IF_UNKNOWN: u64 = 16 << 30;
+    let bytes = System::new().ok().and_then(|mut system| {
+        system.refresh_memory_specifics(MemoryRefreshKind::nothing().with_ram());
+        (system.total_memory() > 0).then(|| measure(&system))
+    });
+    bytes.map_or(IF_UNKNOWN, |bytes| bytes / 4 * 3).try_into().unwrap_or(usize::MAX)
 }

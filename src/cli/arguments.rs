@@ -1,16 +1,19 @@
 //! The grammar of the command line.
 
+use super::explore::Explore;
 use super::stored::Stored;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use horolog::{Error, Loader, Number, Policy, RunOptions};
 use std::path::PathBuf;
+use std::time::Duration;
 
 /// Simulates and checks real-time systems: timed abstract state machines and E-nets.
 #[derive(Parser)]
 #[command(
     name = "horolog",
     version,
-    after_help = "Exit status: 0 fine; 1 a requirement is violated; 2 the model or the call is wrong; 3 a run-time fault."
+    after_help = "Exit status: 0 fine; 1 a requirement is violated; 2 the model or the call is wrong; 3 a run-time fault; \
+                  4 an exploration has no verdict."
 )]
 pub struct Arguments {
     #[command(subcommand)]
@@ -24,6 +27,8 @@ pub struct Arguments {
 pub enum Command {
     /// Simulate a model once, and report on the run
     Run(Box<Run>),
+    /// Search all the runs of a model for a violation, a fault or a deadlock
+    Explore(Box<Explore>),
     /// Look for errors in a model, without running it
     Check(Source),
     /// List a model's bytecode
@@ -106,10 +111,20 @@ enum Ndr {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Engine {
+pub enum Engine {
     Auto,
     Vm,
     Jit,
+}
+
+impl From<Engine> for horolog::Engine {
+    fn from(engine: Engine) -> Self {
+        match engine {
+            Engine::Auto => Self::Auto,
+            Engine::Vm => Self::Vm,
+            Engine::Jit => Self::Jit,
+        }
+    }
 }
 
 impl Source {
@@ -137,11 +152,7 @@ impl Run {
     /// What the call leaves unsaid comes from the file that it replays or resumes.
     pub fn setup(&self) -> Result<(Loader, RunOptions), Error> {
         let (loader, mut options) = self.stored.setup(self.source.loader())?;
-        options.engine = match self.engine {
-            Engine::Auto => horolog::Engine::Auto,
-            Engine::Vm => horolog::Engine::Vm,
-            Engine::Jit => horolog::Engine::Jit,
-        };
+        options.engine = self.engine.into();
         let bounds = (self.until.clone(), self.steps);
         (options.until, options.steps) = match options.resume {
             // The bounds of a resumed run are replaced together, or the one that ended it would do so again.
@@ -176,8 +187,12 @@ fn whole(text: &str) -> Result<u64, &'static str> {
     number.ok_or("expected a whole number from 0 to 2^64 - 1, such as 1000 or 1e6")
 }
 
+pub fn seconds(number: &Number) -> Duration {
+    Duration::try_from_secs_f64(number.to_f64()).unwrap_or(Duration::MAX)
+}
+
 /// Units are powers of 1024, whether they are written `G`, `GB` or `GiB`.
-fn size(text: &str) -> Result<usize, &'static str> {
+pub fn size(text: &str) -> Result<usize, &'static str> {
     const EXPECTED: &str = "expected a size, such as 500M or 8G";
     let number = text.trim_end_matches(|letter: char| letter.is_ascii_alphabetic());
     let power = match text[number.len()..].to_ascii_lowercase().as_str() {

@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-const FIRST_PROGRESS: Duration = Duration::from_millis(500);
+pub const FIRST_PROGRESS: Duration = Duration::from_millis(500);
 const NEXT_PROGRESS: Duration = Duration::from_millis(100);
 const SUSPICIOUSLY_LONG: Duration = Duration::from_secs(1);
 const BAR_LENGTH: u64 = 1000;
@@ -30,12 +30,7 @@ pub struct Attendant<'a> {
 
 impl<'a> Attendant<'a> {
     pub fn new(model: &Model, options: &'a RunOptions) -> Self {
-        // Where no handler can be set, Ctrl-C still ends the process.
-        let _ = ctrlc::set_handler(|| {
-            if INTERRUPTED.swap(true, Ordering::Relaxed) {
-                std::process::exit(Status::Interrupted as i32);
-            }
-        });
+        listen_for_interrupt();
         let mut owes_warning = !is_bounded(options) && !model.is_passive();
         if owes_warning && let Some(span) = model.endless() {
             let warning = Diagnostic::warning("this run may never end").label(span, "this goes on for ever");
@@ -57,7 +52,7 @@ impl<'a> Attendant<'a> {
         let elapsed = self.start.elapsed();
         if elapsed >= self.next_progress {
             self.next_progress = elapsed + NEXT_PROGRESS;
-            let bar = self.bar.get_or_insert_with(|| new_bar(self.options, elapsed));
+            let bar = self.bar.get_or_insert_with(|| new_bar(is_bounded(self.options), elapsed));
             if elapsed >= SUSPICIOUSLY_LONG && std::mem::take(&mut self.owes_warning) {
                 let warning = Diagnostic::warning("this run is still going, and may never end").help(BOUND_IT);
                 bar.suspend(|| output::message(&warning.into()));
@@ -70,7 +65,7 @@ impl<'a> Attendant<'a> {
             }
             show(bar, self.options, progress);
         }
-        if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        unless_interrupted()
     }
 }
 
@@ -80,16 +75,26 @@ impl Drop for Attendant<'_> {
     }
 }
 
+pub fn listen_for_interrupt() {
+    // Where no handler can be set, Ctrl-C still ends the process.
+    let _ = ctrlc::set_handler(|| {
+        if INTERRUPTED.swap(true, Ordering::Relaxed) {
+            std::process::exit(Status::Interrupted as i32);
+        }
+    });
+}
+
+pub fn unless_interrupted() -> ControlFlow<()> {
+    if INTERRUPTED.load(Ordering::Relaxed) { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+}
+
 fn is_bounded(options: &RunOptions) -> bool {
     options.until.is_some() || options.steps.is_some()
 }
 
-fn new_bar(options: &RunOptions, elapsed: Duration) -> ProgressBar {
-    let template = if is_bounded(options) {
-        "{bar:24} {percent:>3}%  {elapsed}  {wide_msg}"
-    } else {
-        "{spinner} {elapsed}  {wide_msg}"
-    };
+pub fn new_bar(is_bounded: bool, elapsed: Duration) -> ProgressBar {
+    let template =
+        if is_bounded { "{bar:24} {percent:>3}%  {elapsed}  {wide_msg}" } else { "{spinner} {elapsed}  {wide_msg}" };
     let style = ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar());
     ProgressBar::new(BAR_LENGTH).with_style(style).with_elapsed(elapsed)
 }

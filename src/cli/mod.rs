@@ -2,6 +2,7 @@
 
 mod arguments;
 mod attendant;
+mod explore;
 mod output;
 mod stored;
 
@@ -20,6 +21,7 @@ enum Status {
     Violated = 1,
     Wrong = 2,
     Fault = 3,
+    Unknown = 4,
     /// What a shell reports for a process that Ctrl-C ended.
     Interrupted = 130,
 }
@@ -31,6 +33,7 @@ pub fn main() -> ExitCode {
     let Arguments { command, json } = Arguments::parse();
     let outcome = match &command {
         Command::Run(arguments) => arguments.setup().and_then(|(loader, options)| run(loader, &options, json)),
+        Command::Explore(arguments) => arguments.execute(json),
         Command::Check(source) => check(source, json),
         Command::Disasm { source, compiling } => disassemble(source, &compiling.options(), json),
     };
@@ -64,10 +67,7 @@ fn run(loader: Loader, options: &RunOptions, json: bool) -> Result<Outcome, Erro
     drop(attendant);
     let report = report?;
     let printed = if json { output::json(&report) } else { output::text(&report) };
-    if report.diagnostic().is_some() {
-        output::gap();
-    }
-    report.diagnostics().iter().for_each(|diagnostic| output::message(&model.message(diagnostic.clone())));
+    output::explanations(&model, report.diagnostics());
     let status = match report.end() {
         End::Quiescent | End::Horizon | End::Steps | End::Halt if report.is_violated() => Status::Violated,
         End::Quiescent | End::Horizon | End::Steps | End::Halt => Status::Fine,

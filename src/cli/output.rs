@@ -1,6 +1,6 @@
 //! Writes results to standard output, and messages to standard error.
 
-use horolog::Message;
+use horolog::{Diagnostic, Message, Model};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
@@ -23,11 +23,12 @@ pub fn message(message: &Message) {
     let _ = writeln!(io::stderr(), "{rendered}\n");
 }
 
-/// Sets the next message apart from a result on the same terminal.
-pub fn gap() {
-    if io::stdout().is_terminal() {
+/// The messages that follow a result, set apart from it on the same terminal.
+pub fn explanations(model: &Model, diagnostics: &[Diagnostic]) {
+    if !diagnostics.is_empty() && io::stdout().is_terminal() {
         let _ = writeln!(io::stderr());
     }
+    diagnostics.iter().for_each(|diagnostic| message(&model.message(diagnostic.clone())));
 }
 
 fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock<'_>>) -> io::Result<()>) -> io::Result<()> {

@@ -1,9 +1,9 @@
 //! The options for replays and checkpoints.
 
+use super::arguments::seconds;
 use clap::Args;
 use horolog::{Checkpoint, Error, Loader, Number, Replay, RunOptions};
 use std::path::PathBuf;
-use std::time::Duration;
 
 #[derive(Args)]
 pub struct Stored {
@@ -32,7 +32,6 @@ impl Stored {
             (_, Some(path)) => Checkpoint::read(path).map(|saved| (saved.configure(loader), saved.options()))?,
             _ => (loader, RunOptions::default()),
         };
-        let seconds = |number: &Number| Duration::try_from_secs_f64(number.to_f64()).unwrap_or(Duration::MAX);
         let checkpoint_every = self.checkpoint_every.as_ref().map_or(options.checkpoint_every, seconds);
         let (record, checkpoint) = (self.record.clone(), self.checkpoint.clone());
         Ok((loader, RunOptions { record, checkpoint, checkpoint_every, ..options }))

@@ -87,6 +87,10 @@ pub fn missing_sources(model: &Model, severity: Severity) -> Vec<Diagnostic> {
 }
 
 impl Inputs {
+    pub fn is_empty(&self) -> bool {
+        self.files.is_empty()
+    }
+
     /// All the rows, from the first, as a program of this scale holds them.
     pub fn feed(&self, scale: &Scale) -> Box<dyn Feed> {
         Box::new(self.merge(scale))

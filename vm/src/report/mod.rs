@@ -14,6 +14,8 @@ pub use exact::Exact;
 pub use requirement::{Requirement, Verdict};
 pub use section::{Rows, Section};
 pub use statistics::{Average, Observation, Place, Transition};
+#[doc(hidden)]
+pub use text::Table;
 pub use value::Value;
 
 use crate::formula::Property;

@@ -48,7 +48,8 @@ impl<'a, T> FromIterator<Rows<'a, T>> for Section<'a, T> {
 }
 
 impl<'a, T> Rows<'a, T> {
-    pub(super) fn new(family: String, len: usize, row: impl Fn(usize) -> (String, T) + 'a) -> Self {
+    #[doc(hidden)]
+    pub fn new(family: String, len: usize, row: impl Fn(usize) -> (String, T) + 'a) -> Self {
         Self { family, len, row: Box::new(row) }
     }
 

@@ -39,17 +39,12 @@ impl fmt::Display for Report {
             Table::of_words("waiting", &self.waiting(), ToString::to_string),
             Table::of_words("requirements", &self.requirements(), ToString::to_string),
         ];
-        for table in tables.iter().filter(|table| !table.lines.is_empty()) {
-            write!(f, "\n{table}")?;
-        }
-        if tables.iter().flat_map(|table| &table.lines).any(|line| matches!(line, Line::Omission(_))) {
-            writeln!(f, "\n--json gives every row.")?;
-        }
-        Ok(())
+        Table::write_all(&tables, f)
     }
 }
 
-struct Table {
+/// Aligned rows, of which a long family shows only its first few.
+pub struct Table {
     /// The title, and the headings of any columns of figures.
     heading: Vec<String>,
     lines: Vec<Line>,
@@ -61,8 +56,25 @@ enum Line {
 }
 
 impl Table {
-    fn of_words<T>(title: &str, section: &Section<'_, T>, show: impl Fn(&T) -> String) -> Self {
-        Self { heading: vec![title.to_owned()], lines: lines(section, |row| vec![show(row)]) }
+    /// Writes those that have rows, each after an empty line.
+    pub fn write_all(tables: &[Self], f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        for table in tables.iter().filter(|table| !table.lines.is_empty()) {
+            write!(f, "\n{table}")?;
+        }
+        if tables.iter().flat_map(|table| &table.lines).any(|line| matches!(line, Line::Omission(_))) {
+            writeln!(f, "\n--json gives every row.")?;
+        }
+        Ok(())
+    }
+
+    /// With one column that has no heading.
+    pub fn of_words<T>(title: &str, section: &Section<'_, T>, show: impl Fn(&T) -> String) -> Self {
+        Self::of_columns(&[title], section, |row| vec![show(row)])
+    }
+
+    /// `heading` is the title, and then the name of each column.
+    pub fn of_columns<T>(heading: &[&str], section: &Section<'_, T>, cells: impl Fn(&T) -> Vec<String>) -> Self {
+        Self { heading: heading.iter().map(ToString::to_string).collect(), lines: lines(section, cells) }
     }
 
     fn of_figures<T: Figures>(title: &str, section: &Section<'_, T>) -> Self {

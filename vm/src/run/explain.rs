@@ -168,7 +168,8 @@ fn quoted(text: &str) -> String {
     }
 }
 
-fn size(bytes: usize) -> String {
+/// As in `1.5 GiB`.
+pub fn size(bytes: usize) -> String {
     let units = ["bytes", "KiB", "MiB", "GiB", "TiB"];
     let unit = (bytes.max(1).ilog2() as usize / 10).min(units.len() - 1);
     let tenths = (bytes as f64 / (1u64 << (10 * unit)) as f64 * 10.0).round();

@@ -11,6 +11,7 @@ mod survey;
 mod warmup;
 mod zeno;
 
+pub use explain::size;
 pub use image::{Image, Keeper};
 pub use limits::Limits;
 pub use survey::Survey;

@@ -1,0 +1,43 @@
+//! What an exploration takes and gives: see [`Model::explore`].
+
+mod conclusion;
+mod exploration;
+mod json;
+mod method;
+mod options;
+mod searching;
+mod text;
+
+pub use exploration::{Bound, Bounds, End, Exploration, Verdict};
+pub use horolog_verify::search::Coverage;
+pub use options::{ExploreOptions, Search};
+
+use crate::stack::on_big_stack;
+use crate::{Error, Model};
+use searching::Searching;
+use std::ops::ControlFlow;
+
+type Listener<'a> = &'a mut dyn FnMut(Coverage) -> ControlFlow<()>;
+
+impl Model {
+    /// Searches all the model's runs: every candidate, every order of steps and every delay within its bounds.
+    ///
+    /// It stops at the first violation or fault. That, a limit, and a model that cannot be covered are all part of the
+    /// result, and no error.
+    pub fn explore(&self, options: &ExploreOptions) -> Result<Exploration, Error> {
+        self.explore_with(options, |_| ControlFlow::Continue(()))
+    }
+
+    /// Like [`Self::explore`], and calls `progress` several times a second. `Break` ends it as [`End::Interrupted`].
+    pub fn explore_with(
+        &self,
+        options: &ExploreOptions,
+        mut progress: impl FnMut(Coverage) -> ControlFlow<()>,
+    ) -> Result<Exploration, Error> {
+        self.refuse_to_execute(options.engine)?;
+        on_big_stack(|| {
+            let searched = Searching::new(self, options, &mut progress)?.complete()?;
+            Ok(conclusion::conclude(searched, options))
+        })
+    }
+}

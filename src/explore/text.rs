@@ -1,0 +1,43 @@
+//! Shows an exploration to people: how it ended, and then aligned tables.
+
+use super::{End, Exploration, Search};
+use crate::report::Table;
+use indicatif::HumanCount;
+use std::fmt;
+
+impl fmt::Display for Exploration {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let end = match self.end {
+            End::Complete => "Explored every run",
+            End::Violation => "Found a violation",
+            End::Fault(_) => "Found a fault",
+            End::Uncovered => "Could not cover every run",
+            End::Memory => "Stopped at the memory limit",
+            End::Time => "Stopped at the time limit",
+            End::Interrupted => "Interrupted",
+        };
+        let horizon = self.until.as_ref().filter(|_| self.is_complete()).map(|until| format!(" up to time {until}"));
+        let method = if self.method == Search::Grid { "on a grid" } else { "by zones" };
+        let (states, edges) = (counted(self.coverage.states, "state"), counted(self.coverage.edges, "edge"));
+        writeln!(f, "{end}{}: {states} and {edges}, {method}.", horizon.unwrap_or_default())?;
+        if matches!(self.end, End::Memory | End::Time | End::Interrupted) {
+            let (depth, waiting) = (counted(self.coverage.depth, "edge"), counted(self.coverage.waiting, "state"));
+            writeln!(f, "It has seen every run of up to {depth}, and has {waiting} still to follow.")?;
+        }
+        match self.deadlock {
+            Some(true) => writeln!(f, "There is a deadlock: a state in which nothing more can happen.")?,
+            Some(false) => writeln!(f, "There is no deadlock.")?,
+            None => {}
+        }
+        let bounds = if self.is_complete() { "bounds" } else { "bounds so far" };
+        let tables = [
+            Table::of_columns(&[bounds, "min", "max"], &self.bounds(), |bounds| bounds.words().into()),
+            Table::of_words("requirements", &self.requirements(), |verdict| verdict.name().to_owned()),
+        ];
+        Table::write_all(&tables, f)
+    }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
+}
