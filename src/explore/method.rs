@@ -2,7 +2,7 @@
 
 use super::{ExploreOptions, Search};
 use crate::{Diagnostic, Engine, Error, Program, engines};
-use horolog_verify::search::{Brief, Survey};
+use horolog_verify::search::{self, Brief, Survey};
 use horolog_vm::exploring::Exploring;
 use std::sync::Arc;
 
@@ -56,11 +56,7 @@ impl Method {
     pub fn search(self, program: &Arc<Program>, engine: Engine, brief: Brief<'_>) -> Result<Survey, Error> {
         let missing = || Err(Error::Internal(format!("the search {self:?} is missing")));
         match self {
-            Self::Flat => {
-                let engines = engines::for_search(program, engine)?;
-                let _ = (engines, brief);
-                missing()
-            }
+            Self::Flat => Ok(search::grid(program, &engines::for_search(program, engine)?, brief)),
             Self::Concrete | Self::Zones => missing(),
         }
     }
