@@ -6,7 +6,7 @@
 //! the state as it was and spends none of `header::BUDGET`. Any other turn is one step of the model.
 
 use crate::program::Field;
-use crate::{Span, Type};
+use crate::{Diagnostic, Span, Type};
 
 /// The words in which a turn says more about itself. The search zeroes them before it, and makes `ALARM` [`NEVER`].
 pub mod turn {
@@ -38,6 +38,8 @@ pub struct Exploring {
     /// Whether no heap record outlasts a turn, and the only times in the state are those of [`Content::Until`]. With
     /// concrete time, `NOW` can then stay 0 while those count down.
     pub flat: bool,
+    /// The properties, by position, of which some part has no process to watch it, each with the reason.
+    pub uncovered: Vec<(usize, Diagnostic)>,
 }
 
 /// When a process takes its turns.

@@ -1,5 +1,6 @@
 //! The Horolog virtual machine: what a [`Program`] is, and what running one means.
 
+pub mod affine;
 pub mod diagnostic;
 mod disassemble;
 pub mod engine;

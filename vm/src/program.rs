@@ -201,6 +201,8 @@ pub enum Reason {
     },
     /// Of the invariant at this position, whose instance is in `DETAILS`.
     Violation(u32),
+    /// In a search, of the property at this position, whose instance is in `DETAILS`.
+    Refutation(u32),
     /// `DETAILS` holds two positions in [`Program::writes`], the instance (or `KEYS` the location), and then the two
     /// values, in two words each.
     Conflict,

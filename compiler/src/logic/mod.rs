@@ -1,8 +1,12 @@
 //! Splits each property into probes, which are compiled with the model, and a formula over their histories.
 
 mod mentions;
+mod observers;
+mod present;
 mod probes;
 mod translate;
+
+pub use observers::observers;
 
 use crate::model::{Expr, Head, LocalId, Model, Probe};
 use crate::uses::Usage;

@@ -36,9 +36,10 @@ pub struct Seam {
 /// A search tries every choice, so these only keep the lowering of each at its plainest.
 const POLICIES: Ndr = Ndr { choose: Policy::Random, delay: Policy::Min, order: Policy::First };
 
-/// The model and the options, without what plays no part in a search.
+/// The model and the options, without what plays no part in a search, and with observers.
 pub fn simplified(model: &Model, options: &Options) -> (Model, Options) {
     let mut model = Model { ndr: POLICIES, averages: Vec::new(), traces: Vec::new(), ..model.clone() };
+    model.observers = crate::logic::observers(&model);
     model.places.iter_mut().for_each(|place| place.reported = false);
     for actor in &mut model.actors {
         if let Actor::Transition(transition) = actor {
@@ -211,12 +212,14 @@ impl<'m> Lowering<'m> {
             samples: (0..self.model.observations.len()).map(|id| self.sample_type(id)).collect(),
             timed: self.known.has(Mark::Timed),
             flat: !self.known.has(Mark::Irregular),
+            uncovered: self.model.observers.uncovered.clone(),
         });
     }
 
     fn standing_of(&self, role: Role, group: Group) -> Standing {
         match role {
             Role::Input(input) if matches!(self.model.inputs[input].source, Source::Cycle(_)) => Standing::Cycle,
+            Role::Observer(_) => Standing::Settled,
             _ if group <= Group::Watch => Standing::First,
             _ => Standing::Step,
         }

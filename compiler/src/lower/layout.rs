@@ -73,6 +73,8 @@ pub enum ProcessPart {
     /// For a search: when its delay ends, and whether it may last longer.
     Until,
     Lingers,
+    /// For an observer: whether a fault has had a part in what it waits for.
+    Doubt,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -11,6 +11,7 @@ mod faults;
 mod layout;
 mod machine;
 mod net;
+mod observer;
 mod probe;
 mod process;
 mod scheduling;

@@ -8,7 +8,7 @@ use super::scope::Stream;
 use crate::ir::Body;
 use crate::model::{Actor, Head, LocalId, PlaceId, Policy, Source};
 use horolog_vm::op::{Condition, Reg};
-use horolog_vm::program::{Group, Process, ProcessKind, Reason};
+use horolog_vm::program::{Group, Process, ProcessKind};
 use horolog_vm::types::Family;
 use horolog_vm::{Diagnostic, Span, Type};
 use std::collections::HashMap;
@@ -30,6 +30,7 @@ pub enum Role {
     Finisher(usize),
     Unblocker(usize),
     Timeout(PlaceId),
+    Observer(usize),
 }
 
 pub struct Planned {
@@ -103,6 +104,10 @@ impl<'m> Lowering<'m> {
             steppers.reverse();
         }
         steppers.into_iter().for_each(|(role, head, group)| self.plan_process(role, head, group));
+        // They come last, so that the others have the numbers that they have in a run.
+        for (id, observer) in model.observers.all.iter().enumerate() {
+            self.plan_process(Role::Observer(id), &observer.head, Group::Watch);
+        }
         self.program.process_bits = self.plan.instances.next_power_of_two().ilog2();
     }
 
@@ -124,7 +129,7 @@ impl<'m> Lowering<'m> {
         }
         let kind = match role {
             Role::Input(_) | Role::Feed => ProcessKind::Input,
-            Role::Invariant(_) | Role::Halter => ProcessKind::Invariant,
+            Role::Invariant(_) | Role::Halter | Role::Observer(_) => ProcessKind::Invariant,
             Role::Agent(_) => ProcessKind::Agent,
             Role::Timeout(_) => ProcessKind::Timeout,
             _ => ProcessKind::Transition,
@@ -183,7 +188,7 @@ impl<'m> Lowering<'m> {
                     let halting = this.code.load(halting);
                     this.unless(halting, Condition::Ne, 0, |this| this.code.leave(0));
                 }
-                this.stop(Span::default(), Reason::Halt, &[]);
+                this.halt(Span::default());
             }),
             Role::Agent(actor) => self.coroutine(process, |this| {
                 if let Actor::Agent(agent) = &this.model.actors[actor] {
@@ -195,6 +200,9 @@ impl<'m> Lowering<'m> {
             Role::Finisher(actor) => self.finisher(process, actor),
             Role::Unblocker(actor) => self.unblocker(process, actor),
             Role::Timeout(place) => self.process_function(process, " timeout", |this| this.time_out(place)),
+            Role::Observer(id) => {
+                self.process_function(process, "", |this| this.observe_property(&this.model.observers.all[id]))
+            }
         }
     }
 }

@@ -4,10 +4,12 @@
 
 mod expr;
 mod net;
+mod observer;
 mod stmt;
 
 pub use expr::*;
 pub use net::*;
+pub use observer::*;
 pub use stmt::*;
 
 use horolog_vm::formula::{Mention, Property};
@@ -56,6 +58,8 @@ pub struct Model {
     pub observations: Vec<Observation>,
     pub probes: Vec<Probe>,
     pub properties: Vec<Property>,
+    /// Only while the model is lowered for a search.
+    pub observers: Observers,
     pub traces: Vec<Trace>,
 }
 

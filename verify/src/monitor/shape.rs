@@ -2,6 +2,7 @@
 
 use super::instants::Between;
 use crate::quantifiers::{chain, chain_from, is_negative_free, is_timed_read, mentioned, outermost_times, subformulas};
+use horolog_vm::affine::Affine;
 use horolog_vm::formula::{Comparison, Domain, Formula, Operation, Property, Quantified, Read, Term, VariableId};
 use horolog_vm::{Program, Type};
 use std::collections::BTreeSet;
@@ -60,13 +61,6 @@ struct Recogniser<'a> {
     outermost: Vec<bool>,
     /// For each variable, whether it ranges over numbers.
     times: Vec<bool>,
-}
-
-/// A sum of some times, each with a sign, and of other terms.
-#[derive(Default)]
-struct Affine {
-    times: Vec<(VariableId, bool)>,
-    rest: Vec<Term>,
 }
 
 impl Anchored {
@@ -187,34 +181,11 @@ impl Recogniser<'_> {
         time: VariableId,
         origin: Option<VariableId>,
     ) -> Option<(Comparison, Term)> {
-        let Affine { times, rest } = self.affine(a, b).filter(|_| comparison != Comparison::Ne)?;
-        let (positive, rest) = (times.contains(&(time, true)), Term::Apply(Operation::Sum, rest));
-        let wanted = [(time, positive)].into_iter().chain(origin.map(|origin| (origin, !positive)));
-        (times.len() == wanted.clone().count() && wanted.clone().all(|one| times.contains(&one))).then_some(())?;
-        Some(if positive {
-            (comparison, Term::Apply(Operation::Negate, vec![rest]))
-        } else {
-            (comparison.mirrored(), rest)
-        })
+        self.affine(a, b).filter(|_| comparison != Comparison::Ne)?.bound(comparison, time, origin)
     }
 
-    /// Of `a - b`.
     fn affine(&self, a: &Term, b: &Term) -> Option<Affine> {
-        let (mut affine, mut pending) = (Affine::default(), vec![(a, true), (b, false)]);
-        while let Some((term, positive)) = pending.pop() {
-            match term {
-                _ if *term == Term::integer(0) => {}
-                _ if self.is_fixed(term) && positive => affine.rest.push(term.clone()),
-                _ if self.is_fixed(term) => affine.rest.push(Term::Apply(Operation::Negate, vec![term.clone()])),
-                Term::Variable(time) => affine.times.push((*time, positive)),
-                Term::Apply(Operation::Sum | Operation::Float, parts) => {
-                    pending.extend(parts.iter().map(|part| (part, positive)))
-                }
-                Term::Apply(Operation::Negate, parts) => pending.extend(parts.iter().map(|part| (part, !positive))),
-                _ => return None,
-            }
-        }
-        Some(affine)
+        Affine::of(a, b, |term| self.is_fixed(term))
     }
 
     fn exists(&self, now: VariableId, first: &Quantified, negated: bool) -> Option<Shape> {

@@ -42,7 +42,7 @@ impl Scene<'_> {
 
     pub fn stop(&self, site: &Site) -> Ending {
         match &site.reason {
-            Reason::Halt | Reason::Feed | Reason::Uncovered { .. } => End::Halt.into(),
+            Reason::Halt | Reason::Feed | Reason::Uncovered { .. } | Reason::Refutation(_) => End::Halt.into(),
             Reason::Violation(invariant) => self.violation(*invariant as usize, site.span),
             Reason::Conflict => self.conflict(site.span),
             Reason::Fault { kind, message, help, .. } => {

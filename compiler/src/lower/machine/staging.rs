@@ -106,7 +106,7 @@ impl Lowering<'_> {
             (Effect::Observe(id, spot, sample), _) => self.observe(*id, spot, *sample, span),
             (Effect::Halt, None) => {
                 self.code.mark_visible();
-                self.stop(span, Reason::Halt, &[]);
+                self.halt(span);
             }
             (Effect::Halt, Some(end)) => {
                 if self.is_exploring() {
