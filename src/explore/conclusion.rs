@@ -3,7 +3,7 @@
 use super::exploration::requirements;
 use super::searching::Searched;
 use super::{End, Exploration, ExploreOptions, Verdict};
-use crate::{Diagnostic, Severity};
+use crate::{Diagnostic, Program, Severity};
 use horolog_verify::search;
 use horolog_vm::program::{FaultKind, Reason};
 use horolog_vm::run::size;
@@ -18,6 +18,10 @@ pub(super) fn conclude(searched: Searched, options: &ExploreOptions) -> Explorat
         search::End::Stopped { site, detail, .. } => match program.sites[site as usize].reason {
             Reason::Violation(invariant) => {
                 violated.push((invariant as usize, detail as usize));
+                End::Violation
+            }
+            Reason::Refutation(property) => {
+                violated.push((program.invariants.len() + property as usize, detail as usize));
                 End::Violation
             }
             Reason::Fault { kind, .. } => End::Fault(kind),
@@ -39,10 +43,13 @@ pub(super) fn conclude(searched: Searched, options: &ExploreOptions) -> Explorat
     if !matches!(end, End::Violation | End::Fault(_)) {
         diagnostics.extend(gaps.into_iter().map(|gap| Diagnostic { severity: Severity::Warning, ..gap }));
     }
+    let is_complete = end == End::Complete;
+    let undecided = undecided_properties(&program, survey.settles || !is_complete);
+    diagnostics.extend(undecided.iter().map(|(_, why)| why.clone()));
     diagnostics.extend(warnings);
 
-    let is_complete = end == End::Complete;
-    let verdict = |at| if is_complete && at < program.invariants.len() { Verdict::Holds } else { Verdict::Unknown };
+    let is_decided = |at| undecided.iter().all(|(property, _)| program.invariants.len() + property != at);
+    let verdict = |at| if is_complete && is_decided(at) { Verdict::Holds } else { Verdict::Unknown };
     Exploration {
         end,
         method: method.shown(),
@@ -55,4 +62,14 @@ pub(super) fn conclude(searched: Searched, options: &ExploreOptions) -> Explorat
         diagnostics,
         program,
     }
+}
+
+/// The properties of which a complete search proves nothing, by position, each with the reason.
+fn undecided_properties(program: &Program, settles: bool) -> Vec<(usize, Diagnostic)> {
+    if settles {
+        return program.exploring.iter().flat_map(|exploring| exploring.uncovered.clone()).collect();
+    }
+    let untested = Diagnostic::warning("no run gets past time 0, so this property is never put to the test")
+        .help("a property sees an instant once all its steps are done: give the steps delays, or write an `invariant`");
+    program.properties.iter().map(|property| untested.clone().at(property.span)).enumerate().collect()
 }
