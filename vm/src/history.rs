@@ -108,7 +108,7 @@ impl History {
         let signal = self.keyed.entry(probe).or_default().entry(keys.to_vec()).or_default();
         self.kept -= signal.changes.len();
         signal.changes.pop_if(|last| last.time == change.time);
-        if signal.changes.is_empty() {
+        if signal.changes.is_empty() && change.time != BEFORE {
             signal.changes.push(Change { time: BEFORE, value: Change::INITIAL });
         }
         signal.extend(change, Line::FLAT);

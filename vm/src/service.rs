@@ -93,8 +93,9 @@ macro_rules! for_each_service {
             /// The same for any value, of the `Noted` form given by its number. `DETAILS` holds three wide numbers:
             /// the value, and the slope and divisor of its `Line`.
             NoteLine note_line(signal, low, high, form) Memory
-            /// Tells the history that the location with so many `KEYS` now has the wide value in `DETAILS`.
-            NoteKeyed note_keyed(probe, key_words) Memory
+            /// Tells the history that the location with so many `KEYS` now has the wide value in `DETAILS`. What is an
+            /// `input` at time 0 holds before it too.
+            NoteKeyed note_keyed(probe, key_words, input) Memory
 
             /// In a search, gives the length of a delay that starts at the time `from`. `most` is -1 for `inf`.
             Stretch stretch(least, most, from) Memory

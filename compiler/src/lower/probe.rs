@@ -9,7 +9,7 @@ use super::faults::Escape;
 use super::layout::{Key, Region, instances};
 use super::scope::Routine;
 use super::values::{Class, Location, Val};
-use super::watch::{Lagging, Reader};
+use super::watch::{Channel, Lagging, Reader};
 use crate::ir::Body;
 use crate::model::{Expr, ExprKind, Probe};
 use horolog_vm::history::{BEFORE, Change};
@@ -60,11 +60,26 @@ impl<'m> Lowering<'m> {
     pub fn set_up_probe(&mut self, id: usize) {
         self.each_signal(id, |this, instance| {
             let record = this.probe_record(id, instance);
-            let [before, start] = [BEFORE, 0].map(|time| this.code.number(time, this.wide_clock()));
+            let before = this.code.number(BEFORE, this.wide_clock());
             this.code.store_words(record, before);
             this.code.store(record.plus(this.width(this.model.clock())), NO_TRUTH);
-            this.follow_until(id, instance, start);
         });
+    }
+
+    /// What inputs bring at time 0 is part of the initial state, which a property finds before 0.
+    fn starts_with_input(&self, id: usize, channel: Channel) -> bool {
+        id < self.model.probes.len() && matches!(channel, Channel::Var(var) if self.model.vars[var].external)
+    }
+
+    /// Goes before a change.
+    pub fn tell_probe(&mut self, id: usize, instance: Reg, channel: Channel) {
+        let (now, done) = (self.now(), self.code.label());
+        if self.starts_with_input(id, channel) {
+            let start = self.code.number(0, self.wide_clock());
+            self.code.branch_words(now, Condition::Eq, start, done);
+        }
+        self.follow_until(id, instance, now);
+        self.code.place(done);
     }
 
     pub fn survey(&mut self) -> Body {
@@ -78,7 +93,7 @@ impl<'m> Lowering<'m> {
         })
     }
 
-    pub fn follow_until(&mut self, id: usize, instance: Reg, end: Words) {
+    fn follow_until(&mut self, id: usize, instance: Reg, end: Words) {
         let args: Vec<_> = [instance].into_iter().chain(end.registers()).collect();
         self.call_routine(Routine::Follow(id), &args);
     }
@@ -101,7 +116,9 @@ impl<'m> Lowering<'m> {
                 this.code.place(piece);
                 let tried = this.code.max_words(from, zero);
                 let (solving, ()) = this.solve_at(tried, None, |this| this.note_value(expr, signal, from, last));
-                this.code.assign_words(from, solving.next);
+                let has_begun = this.code.compare_words(from, Condition::Eq, tried);
+                let next = this.code.select_words(has_begun, solving.next, zero);
+                this.code.assign_words(from, next);
                 this.code.branch_words(from, Condition::Lt, end, piece);
             } else {
                 this.note_value(expr, signal, since, last);
@@ -178,7 +195,8 @@ impl<'m> Lowering<'m> {
                 let noted = self.code.select_words(is_initial, mark, held);
                 self.present(&location.spot);
                 self.give_details(&[noted]);
-                let args = [id as u32, self.program.tables[table as usize].key_words]
+                let input = self.starts_with_input(id, Channel::Var(location.variable));
+                let args = [id as u32, self.program.tables[table as usize].key_words, input.into()]
                     .map(|arg| self.code.constant(arg.into()));
                 self.code.service(Service::NoteKeyed, &args);
             }

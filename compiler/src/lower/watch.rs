@@ -170,8 +170,7 @@ impl<'m> Lowering<'m> {
                 Party::Lagging(Lagging::Probe(probe)) => {
                     let types = &self.probes[probe].head.family.indices;
                     self.each_reader(channel, spot, patterns, types, |this, instance| {
-                        let now = this.now();
-                        this.follow_until(probe, instance, now);
+                        this.tell_probe(probe, instance, channel);
                     });
                 }
             }

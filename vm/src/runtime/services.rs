@@ -263,9 +263,10 @@ impl Machine {
         0
     }
 
-    pub fn note_keyed(&mut self, probe: i64, key_words: i64) -> i64 {
+    pub fn note_keyed(&mut self, probe: i64, key_words: i64, input: i64) -> i64 {
+        let time = if input != 0 && self.now() == 0 { BEFORE } else { self.now() };
         let value = wide::join(self.memory[DETAILS as usize], self.memory[DETAILS as usize + 1]);
-        let (change, keys) = (Change { time: self.now(), value }, self.memory.slice(KEYS as usize, key_words as usize));
+        let (change, keys) = (Change { time, value }, self.memory.slice(KEYS as usize, key_words as usize));
         self.history.note_keyed(probe as u32, keys, change);
         0
     }
