@@ -3,6 +3,7 @@
 //! A property is split at its outermost `and`s into parts. Each part is decided by the cheapest [`Method`] that its
 //! form allows, and all give the same verdict.
 
+mod alarm;
 mod arithmetic;
 mod finding;
 mod general;

@@ -1,8 +1,9 @@
 //! One of the things that a property requires, and the questions that can be asked about it.
 
-use crate::arithmetic::{Linear, Undecidable};
+use crate::alarm::least_showing;
+use crate::arithmetic::{Amount, Linear, Undecidable};
 use crate::general::{Plan, Query, Slot, Window};
-use crate::monitor::{Anchored, Cut, FIRST, Grid, LAST, Monitor};
+use crate::monitor::{Anchored, FIRST, Grid, LAST, Monitor};
 use crate::term::{Leaning, Value};
 use crate::timeline::Timeline;
 use horolog_vm::Program;
@@ -159,23 +160,11 @@ impl<'a> Case<'a> {
     }
 
     /// If it is watched and what is known shows a violation or a fault: how little of the run would have.
-    pub fn alarm(self, timeline: &Timeline<'_>) -> Option<Known<crate::arithmetic::Amount>> {
+    pub fn alarm(self, timeline: &Timeline<'_>) -> Option<Known<Amount>> {
         let grid = self.part.watch.as_ref()?.grid;
-        let shows = |timeline: &Timeline| self.is_violated(timeline, Leaning::OR_FAULT) == Ok(true);
-        let shows_by = |end: Cut| shows(&Timeline::new(timeline.program, timeline.history, grid.known(end)));
-        let last = grid.end(&timeline.known)?.min(grid.horizon());
-        if !shows(timeline) || !shows_by(last) {
-            return None;
-        }
-        let (mut unseen, mut step) = (grid.before(self.cleared.max(0)), 1);
-        while unseen + step < last && !shows_by(unseen + step) {
-            (unseen, step) = (unseen + step, 2 * step);
-        }
-        let mut seen = last.min(unseen + step);
-        while seen - unseen > 1 {
-            let middle = unseen + (seen - unseen) / 2;
-            *(if shows_by(middle) { &mut seen } else { &mut unseen }) = middle;
-        }
-        Some(Timeline::new(timeline.program, timeline.history, grid.known(seen)).known)
+        let up_to = |known| Timeline::new(timeline.program, timeline.history, known);
+        let shows = |known| self.is_violated(&up_to(known), Leaning::OR_FAULT) == Ok(true);
+        shows(timeline.known.clone()).then_some(())?;
+        least_showing(grid, self.cleared.max(0), &timeline.known, &shows).map(|known| up_to(known).known)
     }
 }

@@ -1,7 +1,7 @@
 //! Counts the times of a run and the bounds of a formula in one unit, so that a monitor needs integers alone.
 
 use super::instants::{Cut, FIRST, LAST};
-use crate::arithmetic::Amount;
+use crate::arithmetic::{Amount, Ratio};
 use crate::timeline::Units;
 use horolog_vm::Program;
 use horolog_vm::formula::{Formula, Term};
@@ -38,8 +38,19 @@ impl Grid {
             units =
                 Units { ticks: ticks.to_i128()?, epsilon_bits: clock.epsilon_bits.max(LEAST_EPSILON_BITS), ..clock };
         }
+        Self::counting(clock, units, program.discrete)
+    }
+
+    /// One that counts this time as well.
+    pub fn holding(self, time: &Ratio) -> Option<Self> {
+        let ticks = time.big().denom().lcm(&self.units.ticks.into()).to_i128()?;
+        Self::counting(self.clock, Units { ticks, ..self.units }, self.discrete)
+            .filter(|finer| finer.at_least(&time.clone().into(), false).is_some())
+    }
+
+    fn counting(clock: Units, units: Units, discrete: bool) -> Option<Self> {
         let per_tick = (units.ticks / clock.ticks).checked_mul(2 << units.epsilon_bits)?;
-        Some(Self { clock, units, per_tick, discrete: program.discrete })
+        Some(Self { clock, units, per_tick, discrete })
     }
 
     /// Whether it can count all readings of the clock up to this one.
