@@ -27,7 +27,7 @@ impl Explainer<'_> {
                 "it uses `undef`, divides by zero or leaves a sort there: test for that first, as in `x@t != undef implies …`",
             ),
             Some(Trouble::Undecidable) => Diagnostic::warning(format!("property `{name}` cannot be decided")).help(
-                "it multiplies whole numbers or discrete times that have no bounds: give them bounds, or compare their differences",
+                "a whole number or a discrete time in it has too many values to try: bound it closely, or compare only differences",
             ),
         };
         self.add_facts(diagnostic.at(property.span), &finding.readings)

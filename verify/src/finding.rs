@@ -30,7 +30,7 @@ pub struct Finding {
 pub enum Trouble {
     /// The verdict depends on something that has no value. The witness says where.
     Fault,
-    /// It multiplies an integer that has no bounds in a way that cannot be eliminated.
+    /// An integer cannot be eliminated, and has too many values to try.
     Undecidable,
 }
 

@@ -2,7 +2,7 @@
 
 use crate::arithmetic::{Amount, Linear, Ratio};
 use crate::timeline::{Timeline, latest};
-use horolog_vm::formula::{Comparison, Operation, Term};
+use horolog_vm::formula::{Comparison, MOST_CANDIDATES, Operation, Term};
 use horolog_vm::history::BEFORE;
 use std::cmp::Ordering;
 
@@ -153,6 +153,11 @@ impl Evaluator<'_> {
             }
         }))
     }
+}
+
+/// The integers from one to another, unless they are too many to try.
+pub fn candidates(lo: i64, hi: i64) -> Option<impl Iterator<Item = Value>> {
+    (hi < lo || hi.abs_diff(lo) < MOST_CANDIDATES).then(|| (lo..=hi).map(Value::integer))
 }
 
 impl Value {

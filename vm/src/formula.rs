@@ -8,6 +8,9 @@ use crate::{Span, Type};
 use num_rational::BigRational;
 use std::ops::{Not, Range};
 
+/// Quantifiers over finite domains try no more values than this, nor more combinations of constant ones.
+pub const MOST_CANDIDATES: u64 = 1 << 24;
+
 /// A position in [`Property::variables`].
 pub type VariableId = usize;
 

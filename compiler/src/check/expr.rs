@@ -124,9 +124,12 @@ impl<'a> Checker<'a> {
     /// Reads something that changes as the model runs.
     pub(super) fn changing(&mut self, kind: ExprKind, ty: Type, span: Span) -> Res<Expr> {
         match self.frame.setting {
-            Setting::Property => self.fail(crate::logic::needs_instant(span)),
+            // No `@` would mend a sample, which is refused once the whole property is known.
+            Setting::Property if !matches!(kind, ExprKind::Sample(..) | ExprKind::Pick(_)) => {
+                self.fail(crate::logic::needs_instant(span))
+            }
             Setting::PlaceArgument => self.fail(error(span, "the place that a segment is given cannot change")),
-            Setting::Ordinary | Setting::Timed => Ok(Expr { kind, ty, span }),
+            Setting::Ordinary | Setting::Property | Setting::Timed => Ok(Expr { kind, ty, span }),
         }
     }
 

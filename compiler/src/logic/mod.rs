@@ -47,6 +47,8 @@ struct Translation<'m> {
     /// The time of the innermost `@`.
     instant: Option<Term>,
     terms: usize,
+    /// The combinations of values of the enclosing quantifiers over constant ranges.
+    candidates: u64,
 }
 
 /// Gives the errors.
@@ -99,8 +101,9 @@ fn translate(
         locals: head.indices.iter().copied().zip((0..).map(Term::Variable)).collect(),
         instant: None,
         terms: 0,
+        candidates: 1,
     };
-    let formula = translation.formula(written)?;
+    let formula = translation.requirement(written)?;
     let Translation { probes, variables, mentions, .. } = translation;
     let (family, own) = (head.family.clone(), first_probe..first_probe + probes.len());
     Ok((Property { family, span: written.span, variables, formula, probes: own, mentions }, probes))

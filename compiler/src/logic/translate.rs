@@ -5,14 +5,39 @@ use super::{Translated, Translation};
 use crate::model::{self, Arithmetic, Binder, Builtin, Expr, ExprKind, Fold, LocalId, Logic, Value};
 use crate::syntax::with_stack;
 use crate::walk;
-use horolog_vm::formula::{Comparison, Domain, Formula, Operation, Quantified, Term, Variable};
+use horolog_vm::formula::{Comparison, Domain, Formula, MOST_CANDIDATES, Operation, Quantified, Term, Variable};
 use horolog_vm::{Diagnostic, Span, Type};
 use num_rational::BigRational;
+use num_traits::ToPrimitive;
 
 type Names = [(LocalId, model::Domain)];
 
 impl Translation<'_> {
-    pub(super) fn formula(&mut self, expr: &Expr) -> Translated<Formula> {
+    /// The `forall`s that a property starts with stay out of its probes, and in a row, so that a witness names them.
+    pub(super) fn requirement(&mut self, expr: &Expr) -> Translated<Formula> {
+        with_stack(|| match &expr.kind {
+            ExprKind::Logic(Logic::And, a, b) => Ok(Formula::all([self.requirement(a)?, self.requirement(b)?])),
+            _ => self.leading(expr),
+        })
+    }
+
+    fn leading(&mut self, expr: &Expr) -> Translated<Formula> {
+        let ExprKind::Fold(Fold::Forall, binder, body) = &expr.kind else { return self.formula(expr) };
+        let violation = with_stack(|| {
+            self.exists(&binder.names, &mut |this| {
+                let (filter, mut violation) = (this.filter(binder)?, !this.leading(body)?);
+                let mut matrix = &mut violation;
+                while let Formula::Exists(inner) = matrix {
+                    matrix = &mut inner.body;
+                }
+                *matrix = Formula::all([filter, std::mem::replace(matrix, Formula::all([]))]);
+                Ok(violation)
+            })
+        });
+        Ok(!violation?)
+    }
+
+    fn formula(&mut self, expr: &Expr) -> Translated<Formula> {
         self.spend(1, expr.span)?;
         with_stack(|| match &expr.kind {
             ExprKind::Const(Value::Int(truth)) => Ok(if *truth == 0 { Formula::any([]) } else { Formula::all([]) }),
@@ -40,19 +65,23 @@ impl Translation<'_> {
                 let yes = Formula::all([self.formula(test)?, self.formula(yes)?]);
                 Formula::any([yes, Formula::all([!self.formula(test)?, self.formula(no)?])])
             }
-            ExprKind::Fold(Fold::Exists, binder, body) => self.exists(&binder.names, binder, body, true)?,
-            ExprKind::Fold(Fold::Forall, binder, body) => !self.exists(&binder.names, binder, body, false)?,
+            ExprKind::Fold(Fold::Exists, binder, body) => {
+                self.exists(&binder.names, &mut |this| Ok(Formula::all([this.filter(binder)?, this.formula(body)?])))?
+            }
+            ExprKind::Fold(Fold::Forall, binder, body) => !self
+                .exists(&binder.names, &mut |this| Ok(Formula::all([this.filter(binder)?, !this.formula(body)?])))?,
             _ if self.has_inside(expr) => self.inside(expr, Self::formula)?,
             _ => is_true(self.compound_term(expr)?),
         })
     }
 
-    /// That there are values for the names which pass the filter, and give the body this truth.
-    fn exists(&mut self, names: &Names, binder: &Binder, body: &Expr, truth: bool) -> Translated<Formula> {
-        let Some(((name, domain), rest)) = names.split_first() else {
-            let (filter, body) = (binder.filter.as_ref().map(|filter| self.formula(filter)), self.formula(body)?);
-            return Ok(Formula::all(filter.transpose()?.into_iter().chain([if truth { body } else { !body }])));
-        };
+    fn filter(&mut self, binder: &Binder) -> Translated<Formula> {
+        binder.filter.as_ref().map_or(Ok(Formula::all([])), |filter| self.formula(filter))
+    }
+
+    /// That there are values for the names which make the body true.
+    fn exists(&mut self, names: &Names, body: &mut dyn FnMut(&mut Self) -> Translated<Formula>) -> Translated<Formula> {
+        let Some(((name, domain), rest)) = names.split_first() else { return body(self) };
         let bound = "the end of a range";
         let domain = match domain {
             model::Domain::Sort(ty) => {
@@ -65,7 +94,15 @@ impl Translation<'_> {
         self.variables.push(Variable { name: text, ty });
         self.symbolic.push(domain == Domain::Numbers || domain.terms().into_iter().any(|term| self.is_symbolic(term)));
         let bound = vec![(*name, Term::Variable(variable))];
-        let body = self.with_locals(bound, |this| this.exists(rest, binder, body, truth))?;
+        let outer = self.candidates;
+        self.candidates = outer.saturating_mul(constant_size(&domain).unwrap_or(1));
+        if self.candidates > MOST_CANDIDATES {
+            let title = format!("this property quantifies over more than the limit of {MOST_CANDIDATES} values");
+            let help = "let the name range over `Int`, and bound it by comparisons";
+            return Err(Diagnostic::error(title).at(self.head.span).help(help));
+        }
+        let body = self.with_locals(bound, |this| this.exists(rest, body))?;
+        self.candidates = outer;
         Ok(Formula::Exists(Box::new(Quantified { variable, domain, body })))
     }
 
@@ -255,6 +292,16 @@ fn constant(value: &Value) -> Term {
         Value::Int(integer) => Term::integer(*integer),
         Value::Exact(number) => Term::Number(number.clone()),
         Value::Float(float) => BigRational::from_float(*float).map_or(Term::Undef, Term::Number),
+    }
+}
+
+fn constant_size(domain: &Domain) -> Option<u64> {
+    match domain {
+        Domain::Range(Term::Number(lo), Term::Number(hi)) if lo <= hi => {
+            Some((hi - lo).to_u64().unwrap_or(u64::MAX).saturating_add(1))
+        }
+        Domain::Set(members) => Some(members.len() as u64),
+        _ => None,
     }
 }
 

@@ -7,7 +7,7 @@
 use super::plan::{Goal, Plan, Slot};
 use super::sweep::Extremes;
 use crate::arithmetic::{Amount, Constraint, Cube, Linear, Sorts, Undecidable};
-use crate::term::{Compared, Evaluator, Leaning, Vague, Value};
+use crate::term::{Compared, Evaluator, Leaning, Vague, Value, candidates};
 use crate::timeline::Timeline;
 use horolog_vm::formula::{Comparison, Term};
 use horolog_vm::history::Known;
@@ -106,7 +106,7 @@ impl<'a> Search<'a> {
             Goal::Range(slot, lo, hi) => match linear(self.evaluator().numbers([lo, hi]))? {
                 Ok(ends) => {
                     let [lo, hi] = [0, 1].map(|end| linear(ends[end].as_constant().and_then(Amount::to_i64)));
-                    self.fill_each(*slot, (lo?..=hi?).map(Value::integer), rest, answer)
+                    self.fill_each(*slot, candidates(lo?, hi?).ok_or(Stop::Undecidable)?, rest, answer)
                 }
                 Err(vague) if self.leaning.truth(vague, answer.negations) => self.meet_anyhow(*slot, rest, answer),
                 Err(_) => Ok(()),
@@ -224,7 +224,7 @@ impl<'a> Search<'a> {
     /// All goals are met: adds what the context allows, unless the answer has it already.
     fn add_cube(&mut self, answer: &mut Answer) -> Flow {
         let is_new = match self.outside(&answer.cubes, &mut |_| Err(Stop::More)) {
-            Err(Stop::More) => !answer.cubes.is_empty() || self.sorts.is_feasible(&self.context)?,
+            Err(Stop::More) => self.sorts.is_feasible(&self.context)?,
             flow => flow.map(|()| false)?,
         };
         if !is_new {

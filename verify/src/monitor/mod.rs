@@ -9,7 +9,7 @@ pub use grid::Grid;
 pub use instants::{Cut, FIRST, LAST};
 pub use shape::Anchored;
 
-use crate::term::{Compared, Evaluator, Leaning, Value};
+use crate::term::{Compared, Evaluator, Leaning, Value, candidates};
 use crate::timeline::Timeline;
 use horolog_vm::formula::{Comparison, Domain, Read, Term};
 use horolog_vm::history::Change;
@@ -79,12 +79,12 @@ impl<'a> Monitor<'a> {
     fn members(&self, domain: &Domain) -> Option<impl Iterator<Item = Value> + use<>> {
         let integer = |term| self.evaluator().constant(term)?.to_i64();
         let (range, set) = match domain {
-            Domain::Range(lo, hi) => (Some(integer(lo)?..=integer(hi)?), Vec::new()),
+            Domain::Range(lo, hi) => (Some(candidates(integer(lo)?, integer(hi)?)?), Vec::new()),
             _ => {
                 (None, domain.terms().into_iter().map(|member| self.evaluator().value(member)).collect::<Option<_>>()?)
             }
         };
-        Some(range.into_iter().flatten().map(Value::integer).chain(set))
+        Some(range.into_iter().flatten().chain(set))
     }
 
     /// The instants that stand in this way to a bound.
