@@ -1,0 +1,1 @@
+"""Generates runs and properties, and decides the properties with z3."""
