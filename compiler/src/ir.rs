@@ -42,9 +42,13 @@ pub struct Coroutine {
 }
 
 /// The memory that a coroutine needs: so many words for each instance.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 pub struct Frames {
     pub owner: usize,
     pub instances: u32,
     pub words: u32,
+    /// The registers that those words hold at each point. The first suspension is point 1.
+    pub saved: Vec<(i64, Vec<Reg>)>,
+    /// Registers that may be saved before they are first written, and are then 0.
+    pub unwritten: Vec<Reg>,
 }

@@ -14,6 +14,7 @@ pub mod lint;
 mod logic;
 mod source;
 pub mod spelling;
+mod symmetry;
 mod syntax;
 mod uses;
 mod walk;

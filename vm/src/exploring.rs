@@ -6,6 +6,7 @@
 //! the state as it was and spends none of `header::BUDGET`. Any other turn is one step of the model.
 
 use crate::program::Field;
+use crate::symmetry::Symmetry;
 use crate::{Diagnostic, Span, Type};
 
 /// The words in which a turn says more about itself. The search zeroes them before it, and makes `ALARM` [`NEVER`].
@@ -40,6 +41,7 @@ pub struct Exploring {
     pub flat: bool,
     /// The properties, by position, of which some part has no process to watch it, each with the reason.
     pub uncovered: Vec<(usize, Diagnostic)>,
+    pub symmetry: Symmetry,
 }
 
 /// When a process takes its turns.

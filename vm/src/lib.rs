@@ -24,6 +24,7 @@ mod runtime;
 pub mod scale;
 mod scheduler;
 pub mod service;
+pub mod symmetry;
 pub mod types;
 mod verify;
 

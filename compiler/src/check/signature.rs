@@ -94,10 +94,14 @@ impl<'a> Checker<'a> {
         self.distinct(declaration.parameters().iter().filter_map(|param| param.name))?;
         let indices: Vec<_> = self.frame.instance.iter().map(|index| index.1).chain(own?).collect();
         Ok(match &declaration.kind {
-            Declared::Sort(ty)
-            | Declared::Def { ty, .. }
-            | Declared::Var { ty, .. }
-            | Declared::External { ty, .. } => Signature::of(indices, self.ty(ty)?),
+            Declared::Sort(ty) => {
+                let ty = self.ty(ty)?;
+                self.model.sorts.push((declaration.name.text.into(), ty));
+                Signature::of(indices, ty)
+            }
+            Declared::Def { ty, .. } | Declared::Var { ty, .. } | Declared::External { ty, .. } => {
+                Signature::of(indices, self.ty(ty)?)
+            }
             Declared::Constant { ty, value, .. } => self.constant_signature(item, indices, ty.as_ref(), value)?,
             Declared::ValueParameter(ty) => self.argument_signature(item, ty)?,
             Declared::Token(attributes) => {

@@ -184,7 +184,7 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    /// Goes after all else has been lowered. The frames are added when they have been laid out.
+    /// Goes after all else has been lowered. The frames and the symmetry are added when they have been laid out.
     pub fn describe_for_search(&mut self) {
         if !self.merges_steps() {
             for place in 0..self.model.places.len() {
@@ -213,6 +213,7 @@ impl<'m> Lowering<'m> {
             timed: self.known.has(Mark::Timed),
             flat: !self.known.has(Mark::Irregular),
             uncovered: self.model.observers.uncovered.clone(),
+            symmetry: Default::default(),
         });
     }
 

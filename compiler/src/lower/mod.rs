@@ -19,6 +19,7 @@ mod scope;
 mod setup;
 mod statistics;
 mod subscription;
+mod symmetry;
 mod trace;
 mod values;
 mod waiting;
@@ -29,6 +30,7 @@ pub use exploring::Exploration;
 use crate::ir::{Body, Frames};
 use crate::model::{Model, Ndr, Policy, Probe};
 use crate::optimise;
+use crate::symmetry::Sorts;
 use crate::uses::Usage;
 use code::Code;
 use facts::{Facts, Mark};
@@ -40,6 +42,7 @@ use num_rational::BigRational;
 use process::Plan;
 use scope::{Routine, Scope};
 use std::collections::HashMap;
+use symmetry::Renamings;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Options {
@@ -79,6 +82,8 @@ struct Lowering<'m> {
     model: &'m Model,
     options: &'m Options,
     usage: &'m Usage<'m>,
+    sorts: &'m Sorts,
+    renamings: Renamings,
     ndr: Ndr,
     known: &'m Facts,
     learnt: Facts,
@@ -104,10 +109,11 @@ pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic
     let simplified = options.exploring.map(|_| exploring::simplified(model, options));
     let (model, options) = simplified.as_ref().map_or((model, options), |(model, options)| (model, options));
     let usage = Usage::of(model);
+    let sorts = options.exploring.map(|_| Sorts::of(model, &usage)).unwrap_or_default();
     let mut known = Facts { scale: options.scale.clone(), ..Facts::default() };
     let mut passes = 0;
     loop {
-        let mut pass = Lowering::new(model, options, &usage, &known);
+        let mut pass = Lowering::new(model, options, &usage, &sorts, &known);
         pass.lower_model();
         if !pass.errors.is_empty() {
             return Err(pass.errors);
@@ -128,7 +134,7 @@ pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic
 }
 
 impl<'m> Lowering<'m> {
-    fn new(model: &'m Model, options: &'m Options, usage: &'m Usage<'m>, known: &'m Facts) -> Self {
+    fn new(model: &'m Model, options: &'m Options, usage: &'m Usage<'m>, sorts: &'m Sorts, known: &'m Facts) -> Self {
         let ndr = options.ndr.map_or(model.ndr, |policy| Ndr { choose: policy, delay: policy, order: policy });
         let program = Program {
             scale: known.scale.clone(),
@@ -145,6 +151,8 @@ impl<'m> Lowering<'m> {
             model,
             options,
             usage,
+            sorts,
+            renamings: Renamings::default(),
             ndr,
             known,
             learnt: Facts {
@@ -187,25 +195,29 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    fn into_program(self) -> Result<Program, Vec<Diagnostic>> {
-        let Self { model, mut program, layout, bodies, options, .. } = self;
-        let mut entries = program.entries();
-        let mut end = layout.state.end;
-        let mut frames = Vec::new();
+    fn into_program(mut self) -> Result<Program, Vec<Diagnostic>> {
+        let mut entries = self.program.entries();
+        let mut end = self.layout.state.end;
+        let (mut frames, mut fields) = (Vec::new(), Vec::new());
         let mut allocate = |wanted: Frames| {
             let base = end.min(MOST_WORDS) as u32;
             end = end.saturating_add(u64::from(wanted.words) * u64::from(wanted.instances));
-            frames.push((wanted.owner, Field { base, stride: wanted.words }));
+            fields.push((wanted.owner, Field { base, stride: wanted.words }));
+            frames.push(wanted);
             base
         };
-        program.functions = optimise::finish(bodies, &mut entries, !options.unoptimised, &mut allocate);
-        if let Some(exploring) = &mut program.exploring {
-            exploring.parts.extend(frames.into_iter().map(|(owner, field)| {
-                let Process { family, span, .. } = &program.processes[owner];
+        let bodies = std::mem::take(&mut self.bodies);
+        self.program.functions = optimise::finish(bodies, &mut entries, !self.options.unoptimised, &mut allocate);
+        if let Some(mut exploring) = self.program.exploring.take() {
+            exploring.parts.extend(fields.into_iter().map(|(owner, field)| {
+                let Process { family, span, .. } = &self.program.processes[owner];
                 let (name, indices) = (family.name(), family.indices.clone());
                 Part { content: Content::Frame(owner), name, span: *span, indices, field, words: field.stride }
             }));
+            exploring.symmetry = self.describe_symmetry(&exploring.parts, &frames);
+            self.program.exploring = Some(exploring);
         }
+        let Self { model, mut program, layout, .. } = self;
         if end >= MOST_WORDS {
             let error = Diagnostic::error("the model's state would take more than the limit of 16 GiB");
             return Err(vec![error.help("use smaller sorts, or `report` only the statistics that you need")]);

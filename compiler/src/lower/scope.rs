@@ -7,6 +7,7 @@ use super::faults::Escape;
 use super::layout::instances;
 use super::machine::{Branch, Interval};
 use super::net::Firing;
+use super::symmetry::Registers;
 use super::values::{Callee, Val};
 use super::waiting::Solving;
 use super::watch::Reader;
@@ -72,6 +73,10 @@ pub struct Scope<'m> {
     pub suspensions: Vec<(Label, Label)>,
     pub seams: Vec<Seam>,
     pub widen: Option<Label>,
+    /// For a search: the registers that are known to name members of symmetric sorts.
+    pub members: Registers,
+    /// How many charges and ways out, other than faults, have been lowered. To skip one can show.
+    pub side_effects: u32,
 }
 
 /// The instance that a function runs for.
@@ -156,6 +161,7 @@ impl<'m> Lowering<'m> {
     }
 
     pub fn with_locals<T>(&mut self, bound: Vec<(LocalId, Val)>, body: impl FnOnce(&mut Self) -> T) -> T {
+        bound.iter().for_each(|(name, value)| self.note_local(*name, value.low()));
         let hidden: Vec<_> =
             bound.into_iter().map(|(name, value)| (name, self.scope.locals.insert(name, value))).collect();
         let result = body(self);

@@ -126,6 +126,7 @@ impl Lowering<'_> {
 
     /// Refuses a use of `CT`, unless all that is asked is whether a loop is busy.
     pub fn cannot_solve(&mut self, error: Diagnostic) {
+        self.scope.side_effects += 1;
         match self.scope.undecidable {
             Some(undecidable) => self.code.jump(undecidable),
             None => self.reject(error),

@@ -35,6 +35,8 @@ pub struct Model {
     pub ndr: Ndr,
     pub costs: Costs,
     pub enumerations: Vec<Enumeration>,
+    /// The ranges that are declared as sorts, by name.
+    pub sorts: Vec<(String, Type)>,
     /// In order of declaration.
     pub vars: Vec<Var>,
     /// Every variable, each after those that its initial value reads.

@@ -11,13 +11,15 @@ use rustc_hash::FxHashSet;
 /// Unreachable blocks must be empty.
 pub fn keep_registers(body: &mut Body, allocate: &mut dyn FnMut(Frames) -> u32) {
     let Some(Coroutine { instance, instances, owner, tidy, mut suspensions }) = body.coroutine.take() else { return };
+    let points = suspensions.clone();
     suspensions.retain(|(suspend, _)| !body.blocks[suspend.0 as usize].ops.is_empty());
     let live = live_across(body, &suspensions);
     let words = suspensions.iter().map(|(_, resume)| live[resume.0 as usize].len()).max().unwrap_or(0);
     if words == 0 {
         return;
     }
-    let frames = allocate(Frames { owner, instances, words: words as u32 });
+    let saved = (1..).zip(points).map(|(point, (_, resume))| (point, live[resume.0 as usize].clone())).collect();
+    let frames = allocate(Frames { owner, instances, words: words as u32, saved, unwritten: live[0].clone() });
     let stride = new_constant(body, words as i64);
     let zero = new_constant(body, 0);
     let instance = if instances == 1 { zero } else { instance };

@@ -1,6 +1,7 @@
 //! Searches all the runs of a program that was lowered for exploring: see [`horolog_vm::exploring`].
 
 mod grid;
+pub mod symmetry;
 
 pub use grid::grid;
 

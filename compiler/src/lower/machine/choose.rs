@@ -152,6 +152,9 @@ impl<'m> Lowering<'m> {
 
     /// Gives variables a value on every path, so that they are not saved across earlier suspensions.
     fn clear(&mut self, variables: &Bindings) {
-        variables.iter().flat_map(|(_, value)| value.words.registers()).for_each(|word| self.code.assign(word, 0));
+        for (name, value) in variables {
+            self.note_local(*name, value.low());
+            value.words.registers().for_each(|word| self.blank_out(word));
+        }
     }
 }

@@ -18,6 +18,7 @@ impl<'m> Lowering<'m> {
     /// Adds to the cost of the expression at hand, if it is charged.
     pub fn charge(&mut self, delay: Option<&'m Delay>) {
         let (Some(delay), Some(total)) = (delay, self.scope.cost) else { return };
+        self.scope.side_effects += 1;
         let cost = self.uncharged(|this| this.interval(delay));
         for (sum, part) in [(total.lo, cost.lo), (total.hi, cost.hi)] {
             let new = self.later_by(sum, part, delay_span(delay));

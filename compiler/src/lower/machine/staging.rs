@@ -84,8 +84,7 @@ impl Lowering<'_> {
         } else if conditions > 0 {
             reached = self.code.variable_from(1);
             if let Some((spot, value)) = effect.parts() {
-                let mut keep =
-                    |word| if self.code.known(word).is_some() { word } else { self.code.variable_from(word) };
+                let mut keep = |word| if self.code.known(word).is_some() { word } else { self.kept_copy(word) };
                 let args = spot
                     .args
                     .as_ref()
@@ -130,7 +129,7 @@ impl Lowering<'_> {
                     .flat_map(|(spot, value)| identity(spot).into_iter().chain(value.registers()));
                 for word in words.chain([*reached]) {
                     if self.code.known(word).is_none() {
-                        self.code.assign(word, 0);
+                        self.blank_out(word);
                     }
                 }
             }

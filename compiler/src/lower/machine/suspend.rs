@@ -35,6 +35,7 @@ impl Lowering<'_> {
         let mut coroutine = None;
         let function = self.process_function(process, "", |this| {
             let instance = this.own_instance();
+            this.note_own_instance(process, instance);
             let point = this.process_word(process, ProcessPart::Point, instance);
             let (point, start) = (this.code.load(point), this.code.label());
             let entry = this.code.divert(Some(start));
@@ -51,6 +52,7 @@ impl Lowering<'_> {
             let (instances, tidy) = (this.program.processes[process].count, this.is_exploring());
             coroutine = Some(Coroutine { instance, instances, owner: process, tidy, suspensions });
         });
+        self.note_coroutine(process, &function);
         Body { coroutine, ..function }
     }
 

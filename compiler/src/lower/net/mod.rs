@@ -10,6 +10,7 @@ mod interrupt;
 mod leads;
 mod place;
 mod race;
+mod saved_ports;
 mod selection;
 mod server;
 mod servers;

@@ -64,6 +64,7 @@ impl<'m> Lowering<'m> {
         let (made, selected) = (self.code.label(), self.code.label());
         let variables: Vec<_> = slots.iter().flat_map(|slot| slot.variables.iter().copied()).collect();
         if let Some(area) = standing {
+            self.give_up_varying_ports(&slots);
             let stands = self.code.load(area);
             self.when(stands, |this| {
                 this.restore_registers(area.plus(1), &variables);

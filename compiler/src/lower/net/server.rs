@@ -110,6 +110,7 @@ impl Lowering<'_> {
     pub(super) fn become_active(&mut self, area: Address) {
         self.begin_phase(area);
         self.save_firing(area);
+        self.note_saved_ports();
         self.set_point(self.own_process(), ACTIVE);
     }
 

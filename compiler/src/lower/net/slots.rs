@@ -159,6 +159,9 @@ impl<'m> Lowering<'m> {
             let tokens = form.has_tokens.then(|| part(self, true, 0));
             slots.push(Slot { place: form.place, chosen, arc, ports, tokens, variables });
         }
+        if !super::is_simple(self.transition(actor)) {
+            self.give_up_varying_ports(&slots);
+        }
         slots
     }
 

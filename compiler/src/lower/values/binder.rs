@@ -95,6 +95,9 @@ impl<'m> Lowering<'m> {
         self.quantify(binder, |this| {
             let item = item(this);
             let item = this.with_constant_divisor(item, span);
+            if fold == Fold::Sum && item.class == Class::Float {
+                this.give_up_domains(binder);
+            }
             let wide = item.words.is_wide();
             let so_far = *total.insert(Val {
                 words: this.code.variables(wide),

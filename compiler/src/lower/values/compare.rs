@@ -41,8 +41,9 @@ impl<'m> Lowering<'m> {
             }
             ExprKind::Fold(fold @ (Fold::Forall | Fold::Exists), binder, body) => {
                 let answer = *fold == Fold::Exists;
-                let search =
-                    |this: &mut Self, settled| this.quantify(binder, |this| this.branch_on(body, answer, settled));
+                let search = |this: &mut Self, settled| {
+                    this.quantify_until_settled(binder, body, |this| this.branch_on(body, answer, settled))
+                };
                 self.settle_early(answer, wanted, target, search, |this| {
                     if answer != wanted {
                         this.code.jump(target);

@@ -11,6 +11,12 @@ use horolog_vm::{Span, Type};
 
 impl<'m> Lowering<'m> {
     pub fn value(&mut self, expr: &'m Expr) -> Val {
+        let value = self.evaluate(expr);
+        self.note_member(expr, value.low());
+        value
+    }
+
+    fn evaluate(&mut self, expr: &'m Expr) -> Val {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Const(value) => self.constant(value, expr.ty.into(), span),
@@ -94,6 +100,7 @@ impl<'m> Lowering<'m> {
             return self.defined(value, expr.span);
         };
         let ((location, value), family) = (self.variable(*var, args), &self.model.vars[*var].head.family);
+        self.note_member(expr, value.low());
         let indices = location.spot.args.unwrap_or_default();
         self.defined_or(value, || {
             Fault::new(FaultKind::Undef, expr.span).text("`").instance(family, &indices).text("`")
@@ -117,7 +124,9 @@ impl<'m> Lowering<'m> {
     pub fn value_to_store(&mut self, expr: &'m Expr) -> Val {
         let value = self.value(expr);
         let value = self.fixed_now(value, expr.ty, expr.span);
-        self.storable(value, expr.span)
+        let value = self.storable(value, expr.span);
+        self.note_member(expr, value.low());
+        value
     }
 
     /// A value that must not move with `CT`, and so is of its type's class.

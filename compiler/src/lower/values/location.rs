@@ -109,7 +109,9 @@ impl<'m> Lowering<'m> {
             words.push(self.within(word, *ty, arg.span));
         }
         let instance = self.instance_of(&family.indices, &words);
-        (self.code.narrowed(instance, (0, instances(&family.indices) as i64 - 1)), words)
+        let instance = self.code.narrowed(instance, (0, instances(&family.indices) as i64 - 1));
+        self.note_instance(&family.indices, args, instance);
+        (instance, words)
     }
 
     pub fn spot(&mut self, family: &Family, storage: Storage, args: &'m [Expr]) -> Spot {
@@ -121,7 +123,9 @@ impl<'m> Lowering<'m> {
         for arg in args {
             let value = self.operand(arg);
             let value = self.fixed_now(value, arg.ty, arg.span);
-            words.extend(self.storable(value, arg.span).words.registers());
+            let value = self.storable(value, arg.span);
+            self.note_member(arg, value.low());
+            words.extend(value.words.registers());
         }
         Spot { instance: None, args: Some(words) }
     }

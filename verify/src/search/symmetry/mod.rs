@@ -1,0 +1,249 @@
+//! Chooses one among the states that differ only by a renaming of symmetric indices: see [`horolog_vm::symmetry`].
+//!
+//! Each member of a sort gets a signature from the words that it indexes and those that name it, and the members are
+//! put in the order of their signatures. Any renaming is sound, so a tie that is broken badly only costs states.
+
+mod renaming;
+mod strand;
+
+pub use renaming::Renaming;
+
+use horolog_vm::Program;
+use horolog_vm::symmetry::{Coding, Symmetry};
+use strand::{Axis, Strand};
+
+/// The rank of the clock that a word stands for, given its address and value. Equal clocks have equal ranks.
+pub trait ClockOrder: Fn(usize, i64) -> Option<u32> {}
+impl<F: Fn(usize, i64) -> Option<u32>> ClockOrder for F {}
+
+/// For a search with concrete time.
+pub fn no_clocks(_: usize, _: i64) -> Option<u32> {
+    None
+}
+
+/// An image is the words of memory from address 0 to the end of the state, and has no heap records.
+#[derive(Clone)]
+pub struct Canoniser<'p> {
+    program: &'p Program,
+    symmetry: &'p Symmetry,
+    /// The number of the first member of each sort, among the members of all, and then their count.
+    starts: Vec<usize>,
+    /// Words that one member indexes, and that name none.
+    own: Vec<(usize, Axis)>,
+    /// All others that a renaming moves or changes.
+    linking: Vec<Strand<'p>>,
+    keys: Vec<Key>,
+    earlier: Vec<u64>,
+    order: Vec<u32>,
+    renaming: Renaming,
+    before: Vec<i64>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    signature: u64,
+    /// The ranks of its first clocks. Coming last, they order members alike in states that differ only in their zones.
+    clocks: u64,
+}
+
+/// Stands for every clock in a signature.
+const SOME_CLOCK: u64 = 0x5bd1_e995_c6a4_a793;
+const RANK_BITS: u32 = 16;
+/// Signatures pass along words that link members this many times at most.
+const MOST_ROUNDS: usize = 3;
+
+#[inline]
+fn mix(a: u64, b: u64) -> u64 {
+    let product = u128::from(a ^ 0x9e37_79b9_7f4a_7c15) * u128::from(b ^ 0xbf58_476d_1ce4_e5b9);
+    product as u64 ^ (product >> 64) as u64
+}
+
+impl<'p> Canoniser<'p> {
+    /// `None` if the program has no symmetric sort.
+    pub fn new(program: &'p Program) -> Option<Self> {
+        let exploring = program.exploring.as_ref().filter(|exploring| !exploring.symmetry.sorts.is_empty())?;
+        let symmetry = &exploring.symmetry;
+        let renaming = Renaming::identity(&symmetry.sorts);
+        let starts = renaming.starts().to_vec();
+        let (own, linking): (Vec<_>, Vec<_>) =
+            strand::strands(exploring, &starts).partition(|strand| strand.axes.len() == 1 && strand.holders.is_empty());
+        let members = starts[symmetry.sorts.len()];
+        Some(Self {
+            program,
+            symmetry,
+            starts,
+            own: own.into_iter().map(|strand| (strand.address, strand.axes[0])).collect(),
+            linking,
+            keys: vec![Key::default(); members],
+            earlier: vec![0; members],
+            order: vec![0; members],
+            renaming,
+            before: Vec::new(),
+        })
+    }
+
+    /// Renames an image to its canonical form. Gives the renaming, unless that changes nothing.
+    pub fn canonise(&mut self, image: &mut [i64], clocks: impl ClockOrder) -> Option<&Renaming> {
+        self.sign(image, &clocks);
+        self.sort();
+        if self.order.iter().zip(0..).all(|(member, at)| *member == at) {
+            return None;
+        }
+        self.renaming.put_in_order(&self.order);
+        let mut before = std::mem::take(&mut self.before);
+        self.rename_by_way_of(&self.renaming, image, &mut before);
+        self.before = before;
+        Some(&self.renaming)
+    }
+
+    pub fn rename(&self, renaming: &Renaming, image: &mut [i64]) {
+        self.rename_by_way_of(renaming, image, &mut Vec::new());
+    }
+
+    fn rename_by_way_of(&self, renaming: &Renaming, image: &mut [i64], before: &mut Vec<i64>) {
+        let state = self.program.state.start as usize..self.program.state.end as usize;
+        before.resize(state.end, 0);
+        before[state.clone()].copy_from_slice(&image[state]);
+        for &(first, axis) in &self.own {
+            for (from, &to) in renaming.members()[axis.members()].iter().enumerate() {
+                image[first + (to as usize - axis.start) * axis.step] = before[first + from * axis.step];
+            }
+        }
+        for strand in &self.linking {
+            strand.each_word(|address, members| {
+                let moves = strand.axes.iter().zip(members);
+                let to = moves.map(|(axis, &member)| (renaming.members()[member] as usize - axis.start) * axis.step);
+                let word = before[address];
+                image[strand.address + to.sum::<usize>()] =
+                    strand.coding(before, members).map_or(word, |coding| self.renamed(renaming, coding, word));
+            });
+        }
+    }
+
+    fn renamed(&self, renaming: &Renaming, coding: &Coding, word: i64) -> i64 {
+        coding.read(word, &self.symmetry.sorts).fold(word, |word, (digit, position)| {
+            let member = self.starts[digit.sort] + position as usize;
+            word + (i64::from(renaming.members()[member]) - member as i64) * i64::from(digit.weight)
+        })
+    }
+
+    fn sign(&mut self, image: &[i64], clocks: &impl ClockOrder) {
+        self.keys.fill(Key::default());
+        for &(first, axis) in &self.own {
+            for (position, key) in self.keys[axis.members()].iter_mut().enumerate() {
+                let address = first + position * axis.step;
+                let rank = clocks(address, image[address]);
+                let value = rank.map_or(image[address] as u64, |_| SOME_CLOCK);
+                key.signature = key.signature.wrapping_add(mix(first as u64, value));
+                if let Some(rank) = rank.filter(|_| key.clocks.leading_zeros() >= RANK_BITS) {
+                    key.clocks = key.clocks << RANK_BITS | (u64::from(rank) + 1).min((1 << RANK_BITS) - 1);
+                }
+            }
+        }
+        if !self.sign_links(image, clocks) {
+            return;
+        }
+        // Members that are linked to others and tie are told apart one at a time, which tells their partners apart.
+        for _ in 0..self.keys.len() {
+            (1..MOST_ROUNDS).for_each(|_| _ = self.sign_links(image, clocks));
+            let Some(member) = self.first_linked_tie(image) else { break };
+            self.keys[member].signature = mix(self.keys[member].signature, 1);
+            self.sign_links(image, clocks);
+        }
+    }
+
+    /// Adds to each signature those of the words that involve its member. Says whether any involves two members.
+    fn sign_links(&mut self, image: &[i64], clocks: &impl ClockOrder) -> bool {
+        self.earlier.iter_mut().zip(&self.keys).for_each(|(earlier, key)| *earlier = key.signature);
+        let (mut keys, mut links_two) = (std::mem::take(&mut self.keys), false);
+        self.each_link(image, |strand, address, rest, members| {
+            let value = clocks(address, image[address]).map_or(rest as u64, |_| SOME_CLOCK);
+            let mut signature = mix(strand as u64, value);
+            for member in members {
+                let first_mention = members.iter().position(|other| other == member).unwrap_or(0);
+                signature = mix(signature, self.earlier[*member].wrapping_add(first_mention as u64));
+                links_two |= *member != members[0];
+            }
+            for (&member, role) in members.iter().zip(0..) {
+                keys[member].signature = keys[member].signature.wrapping_add(mix(signature, role));
+            }
+        });
+        self.keys = keys;
+        links_two
+    }
+
+    /// Visits each linking word that is not 0 or names a member: with the address of its strand and its own, its value
+    /// less the members that it names, and the members that index it and then those.
+    fn each_link(&self, image: &[i64], mut visit: impl FnMut(usize, usize, i64, &[usize])) {
+        for strand in &self.linking {
+            strand.each_word(|address, owners| {
+                let (mut rest, mut members) = (image[address], strand::Members::from_slice(owners));
+                if let Some(coding) = strand.coding(image, owners) {
+                    for (digit, position) in coding.read(rest, &self.symmetry.sorts) {
+                        members.push(self.starts[digit.sort] + position as usize);
+                        rest -= i64::from(position) * i64::from(digit.weight);
+                    }
+                }
+                if rest != 0 || members.len() > owners.len() {
+                    visit(strand.address, address, rest, &members);
+                }
+            });
+        }
+    }
+
+    /// Of the members with the least signature that several share, and that are linked to another that shares its own,
+    /// the one whose clocks come first.
+    fn first_linked_tie(&mut self, image: &[i64]) -> Option<usize> {
+        self.sort();
+        self.earlier.fill(0);
+        for pair in self.order.windows(2) {
+            if self.keys[pair[0] as usize].signature == self.keys[pair[1] as usize].signature {
+                pair.iter().for_each(|&member| self.earlier[member as usize] = 1);
+            }
+        }
+        let mut first = None;
+        self.each_link(image, |_, _, _, members| {
+            let tied = || members.iter().copied().filter(|&member| self.earlier[member] == 1);
+            if tied().min() != tied().max() {
+                first = tied().chain(first).min_by_key(|&member| (self.keys[member], member));
+            }
+        });
+        first
+    }
+
+    fn sort(&mut self) {
+        self.order.iter_mut().zip(0..).for_each(|(member, at)| *member = at);
+        for bounds in self.starts.windows(2) {
+            self.order[bounds[0]..bounds[1]].sort_by_key(|&member| self.keys[member as usize]);
+        }
+    }
+
+    pub fn identity(&self) -> Renaming {
+        Renaming::identity(&self.symmetry.sorts)
+    }
+
+    /// The number of the process that a process becomes.
+    pub fn process(&self, renaming: &Renaming, number: u32) -> u32 {
+        let families = self.program.processes.iter().zip(&self.symmetry.processes);
+        let mut families = families.filter(|(family, _)| (family.first..family.first + family.count).contains(&number));
+        families.next().map_or(number, |(family, coding)| {
+            family.first + self.renamed(renaming, coding, (number - family.first).into()) as u32
+        })
+    }
+
+    /// All that renamings make of the words of an observation's indices.
+    pub fn orbit(&self, observation: usize, keys: &[i64]) -> Vec<Vec<i64>> {
+        let generators = Renaming::generators(&self.symmetry.sorts);
+        let (mut seen, mut pending) = (std::collections::BTreeSet::from([keys.to_vec()]), vec![keys.to_vec()]);
+        while let Some(keys) = pending.pop() {
+            for renaming in &generators {
+                let words = keys.iter().zip(&self.symmetry.observations[observation]);
+                let image: Vec<_> = words.map(|(word, coding)| self.renamed(renaming, coding, *word)).collect();
+                if seen.insert(image.clone()) {
+                    pending.push(image);
+                }
+            }
+        }
+        seen.into_iter().collect()
+    }
+}
