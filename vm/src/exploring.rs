@@ -69,6 +69,14 @@ pub struct Part {
     pub words: u32,
 }
 
+impl Part {
+    /// Where one of its words is, for each instance.
+    pub fn addresses(&self, word: u32) -> impl Iterator<Item = u32> + Clone + use<> {
+        let (Field { base, stride }, sizes) = (self.field, self.indices.iter().map(|index| index.size().unwrap_or(0)));
+        (0..sizes.fold(1, u64::saturating_mul) as u32).map(move |instance| base + instance * stride + word)
+    }
+}
+
 /// Each holds a position in the program's list of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Content {

@@ -16,7 +16,7 @@ mod interpreter;
 pub mod machine;
 pub mod memory;
 pub mod op;
-mod pages;
+pub mod pages;
 pub mod program;
 pub mod report;
 pub mod run;

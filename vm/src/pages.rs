@@ -1,6 +1,6 @@
-//! Asks for large pages, since a large model touches its memory at random and would else wait mostly on page tables.
+//! Hints about memory that is touched at random. They change no contents.
 
-/// Only a hint, which changes no contents.
+/// Asks for large pages, without which most of the wait would be for page tables.
 #[allow(unsafe_code)]
 pub fn prefer_large<T>(block: &Vec<T>) {
     #[cfg(target_os = "linux")]
@@ -18,4 +18,20 @@ pub fn prefer_large<T>(block: &Vec<T>) {
         }
     }
     let _ = block;
+}
+
+#[inline(always)]
+#[allow(unsafe_code)]
+pub fn prefetch<T>(word: *const T) {
+    #[cfg(target_arch = "x86_64")]
+    // SAFETY: every x86-64 has this instruction, and it is only a hint, which no address can make fault.
+    unsafe {
+        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(word.cast());
+    }
+    #[cfg(target_arch = "aarch64")]
+    // SAFETY: the instruction is only a hint, which no address can make fault.
+    unsafe {
+        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) word, options(nostack, readonly, preserves_flags));
+    }
+    let _ = word;
 }

@@ -1,6 +1,7 @@
 //! Asks the processor for what a process will touch, shortly before it runs: first its own cell, and when that has
 //! come, what the cell leads to.
 
+use crate::pages::prefetch;
 use crate::program::Field;
 use crate::{Memory, Program};
 
@@ -91,20 +92,4 @@ fn fetch_around(memory: &Memory, field: Field, instance: isize) {
         prefetch(word.wrapping_offset(reach));
         reach -= LINE_WORDS;
     }
-}
-
-#[inline(always)]
-#[allow(unsafe_code)]
-fn prefetch(word: *const i64) {
-    #[cfg(target_arch = "x86_64")]
-    // SAFETY: every x86-64 has this instruction, and it is only a hint, which no address can make fault.
-    unsafe {
-        std::arch::x86_64::_mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(word.cast());
-    }
-    #[cfg(target_arch = "aarch64")]
-    // SAFETY: the instruction is only a hint, which no address can make fault.
-    unsafe {
-        std::arch::asm!("prfm pldl1keep, [{}]", in(reg) word, options(nostack, readonly, preserves_flags));
-    }
-    let _ = word;
 }

@@ -1,14 +1,37 @@
 //! Searches the states of a flat program with concrete time, breadth first.
 
+mod answers;
+mod crew;
+mod findings;
+mod image;
+mod levels;
+mod packing;
+mod path;
+mod rows;
+mod stepper;
+mod store;
+mod table;
+mod turns;
+mod widths;
+mod worker;
+
 use super::{Brief, Survey};
 use horolog_vm::{Diagnostic, Engine, Program};
+use image::Subject;
+use levels::Levels;
 use std::sync::Arc;
 
+type EngineMaker<'a> = dyn Fn() -> Box<dyn Engine + Send> + Sync + 'a;
+
 /// Each thread of the search asks `engines` for one of its own.
-pub fn grid(
-    _program: &Arc<Program>,
-    _engines: &(dyn Fn() -> Box<dyn Engine + Send> + Sync),
-    _brief: Brief<'_>,
-) -> Survey {
-    Survey { uncovered: Some(Diagnostic::error("this build has no grid search")), ..Survey::default() }
+pub fn grid(program: &Arc<Program>, engines: &EngineMaker<'_>, brief: Brief<'_>) -> Survey {
+    let refuse = |title: &str| Survey { uncovered: Some(Diagnostic::warning(title)), ..Survey::default() };
+    let Some(exploring) = program.exploring.as_ref().filter(|exploring| exploring.flat) else {
+        return refuse("this model's states cannot be packed");
+    };
+    if program.scale.wide && (exploring.timed && !program.discrete || exploring.samples.iter().any(|ty| ty.is_exact()))
+    {
+        return refuse("this model's numbers are too large or too fine for a grid");
+    }
+    Levels::search(Subject { program, exploring, horizon: brief.horizon }, engines, brief)
 }

@@ -1,0 +1,170 @@
+//! Goes through the states breadth first, in rounds. The threads expand a share each, and then add what they found.
+//!
+//! States get their numbers as if one thread took one state at a time, so the size of a round shows in no result.
+
+use super::EngineMaker;
+use super::crew::Crew;
+use super::findings::{Ending, Findings};
+use super::image::Subject;
+use super::path::{Round, Tracer};
+use super::stepper::Stepper;
+use super::store::Store;
+use super::turns::Turns;
+use super::widths::{Measure, Misfits, Widths};
+use super::worker::Worker;
+use crate::search::{Brief, Coverage, End, Survey};
+use std::mem::take;
+use std::time::{Duration, Instant};
+
+/// A thread's share of a round is no more states than this, so that their successors stay in its cache.
+const LARGEST_SHARE: usize = 1 << 11;
+/// Fewer states than this are not worth another thread, unless they are slow to expand.
+const SMALL_SHARE: usize = 1 << 7;
+/// The time between reports of progress. A round should take well under it.
+const PULSE: Duration = Duration::from_millis(100);
+/// The buffers of the threads may take one part in this many of the memory.
+const BUFFER_FRACTION: usize = 8;
+
+pub struct Levels<'a> {
+    subject: Subject<'a>,
+    engines: &'a EngineMaker<'a>,
+    memory: usize,
+    crew: Crew,
+    workers: Vec<Worker<'a>>,
+    store: Store,
+    widths: Widths,
+    rounds: Vec<Round>,
+    findings: Findings,
+    deadlock: Option<usize>,
+    /// The number of states that have been expanded, and of those up to the present depth.
+    expanded: usize,
+    level_end: usize,
+    depth: u64,
+    edges: u64,
+    share: usize,
+}
+
+impl<'a> Levels<'a> {
+    pub fn search(subject: Subject<'a>, engines: &'a EngineMaker<'a>, brief: Brief<'_>) -> Survey {
+        let Ok(mut worker) = new_worker(subject, engines, brief.memory) else {
+            return Survey { end: End::OutOfMemory(None), ..Survey::default() };
+        };
+        let mut measure = Measure::new(subject);
+        // If this ends early, so will the making of the first batch.
+        _ = worker.stepper.starts(&mut measure);
+        let mut levels = Self {
+            subject,
+            engines,
+            memory: brief.memory,
+            crew: Crew::new(brief.jobs),
+            workers: vec![worker],
+            store: Store::new(measure.packing(), brief.memory - brief.memory / BUFFER_FRACTION),
+            widths: Widths::default(),
+            rounds: Vec::new(),
+            findings: Findings::default(),
+            deadlock: None,
+            expanded: 0,
+            level_end: 0,
+            depth: 0,
+            edges: 0,
+            share: 1,
+        };
+        let outcome = levels.run(brief);
+        levels.conclude(outcome)
+    }
+
+    /// Tells whether it has seen all the states.
+    fn run(&mut self, brief: Brief<'_>) -> Result<bool, Ending> {
+        self.workers[0].start(&self.store.packing);
+        self.commit(1)?;
+        (self.edges, self.level_end) = (0, self.store.len());
+        let (mut reported, mut before) = (Instant::now(), Instant::now());
+        while self.expanded < self.store.len() {
+            if self.expanded == self.level_end {
+                (self.level_end, self.depth) = (self.store.len(), self.depth + 1);
+            }
+            let full = self.round()?;
+            let now = Instant::now();
+            let hasten = full || now - std::mem::replace(&mut before, now) > PULSE / 2;
+            self.share =
+                if hasten { self.share.div_ceil(2) } else { (self.share + self.share.div_ceil(4)).min(LARGEST_SHARE) };
+            if now - reported >= PULSE {
+                reported = now;
+                if (brief.progress)(self.coverage()).is_break() {
+                    return Ok(self.expanded == self.store.len());
+                }
+            }
+        }
+        Ok(true)
+    }
+
+    /// Tells whether some batch was full before the end of its share.
+    fn round(&mut self) -> Result<bool, Ending> {
+        let waiting = self.level_end - self.expanded;
+        let threads = (waiting / SMALL_SHARE.min(self.share)).clamp(1, self.crew.size());
+        while self.workers.len() < threads {
+            self.workers.push(new_worker(self.subject, self.engines, self.memory)?);
+        }
+        let (workers, count) = (&mut self.workers[..threads], waiting.min(threads * self.share));
+        for (at, worker) in workers.iter_mut().enumerate() {
+            worker.share = self.expanded + count * at / threads..self.expanded + count * (at + 1) / threads;
+        }
+        self.crew.each(workers, |worker| worker.expand(&self.store));
+
+        let cut_short = |worker: &Worker<'_>| worker.batch.ending.is_some() || worker.batch.end < worker.share.end;
+        let last = workers.iter().position(cut_short);
+        let (used, mut misfits) = (last.map_or(threads, |last| last + 1), Misfits::default());
+        workers[..used].iter_mut().for_each(|worker| misfits.absorb(take(&mut worker.batch.misfits)));
+        if misfits.is_empty() {
+            self.rounds.push(Round { first_parent: self.expanded as u32, first_child: self.store.len() as u32 });
+            self.commit(used)?;
+        } else {
+            let packing = self.widths.widen(self.subject, &self.store.packing, &misfits, self.store.len(), self.depth);
+            self.store.repack(packing, &self.crew)?;
+            self.workers.iter_mut().for_each(Worker::forget_state);
+        }
+        Ok(last.is_some())
+    }
+
+    /// Takes in the batches of the first few workers.
+    fn commit(&mut self, used: usize) -> Result<(), Ending> {
+        let batches: Vec<_> = self.workers[..used].iter().map(|worker| &worker.batch.successors[..]).collect();
+        self.store.add(&batches, &self.crew)?;
+        for Worker { batch, .. } in &mut self.workers[..used] {
+            self.expanded = batch.end;
+            self.edges += (batch.successors.len() / self.store.rows.words) as u64;
+            self.deadlock = self.deadlock.or(batch.deadlock);
+            self.findings.absorb(take(&mut batch.findings));
+            batch.ending.take().map_or(Ok(()), Err)?;
+        }
+        Ok(())
+    }
+
+    fn coverage(&self) -> Coverage {
+        let (states, bytes) = (self.store.len() as u64, self.store.bytes());
+        Coverage { states, edges: self.edges, waiting: states - self.expanded as u64, depth: self.depth, bytes }
+    }
+
+    fn conclude(mut self, outcome: Result<bool, Ending>) -> Survey {
+        let (subject, coverage) = (self.subject, self.coverage());
+        let mut tracer = Tracer { subject, store: &self.store, rounds: &self.rounds, worker: &mut self.workers[0] };
+        let end = match outcome {
+            Ok(true) => End::Complete,
+            Ok(false) => End::Interrupted(self.widths.suspect(subject, self.depth)),
+            Err(Ending::OutOfMemory) => End::OutOfMemory(self.widths.suspect(subject, self.depth)),
+            Err(Ending::Refine(scale)) => End::Refine(scale),
+            Err(Ending::Stopped { site, detail }) => match tracer.path_to(self.expanded.checked_sub(1)) {
+                (path, Some(Ending::Stopped { site, detail })) => End::Stopped { site, detail, path },
+                (path, _) => End::Stopped { site, detail, path },
+            },
+        };
+        let deadlock = self.deadlock.map(|state| tracer.path_to(Some(state)).0);
+        let bounds = self.findings.bounds(subject);
+        Survey { end, coverage, deadlock, bounds, uncovered: self.findings.uncovered, settles: self.findings.settles }
+    }
+}
+
+fn new_worker<'a>(subject: Subject<'a>, engines: &EngineMaker<'_>, memory: usize) -> Result<Worker<'a>, Ending> {
+    let buffers = memory / BUFFER_FRACTION;
+    Ok(Worker::new(subject, Stepper::new(subject, Turns::new(subject, engines(), buffers)?), buffers))
+}

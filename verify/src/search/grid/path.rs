@@ -1,0 +1,110 @@
+//! Finds the way to a state again, by matching successors: the store keeps neither parents nor labels.
+
+use super::answers::Given;
+use super::findings::Ending;
+use super::image::{Change, Subject, apply};
+use super::stepper::{Sink, Trail};
+use super::store::Store;
+use super::worker::Worker;
+use crate::search::{Answer, Path, Step};
+
+/// Some states that were expanded together. They end where those of the next round start, as do their children.
+#[derive(Clone, Copy)]
+pub struct Round {
+    pub first_parent: u32,
+    pub first_child: u32,
+}
+
+pub struct Tracer<'t, 'a> {
+    pub subject: Subject<'a>,
+    pub store: &'t Store,
+    pub rounds: &'t [Round],
+    pub worker: &'t mut Worker<'a>,
+}
+
+/// Looks for the first edge to a state. Without one, it is left with the last trail.
+struct Matcher {
+    wanted: Option<Vec<i64>>,
+    trail: Trail,
+    reached: Option<Vec<i64>>,
+}
+
+impl Sink for Matcher {
+    const TRACES: bool = true;
+
+    fn edge(&mut self, from: &[i64], changes: &[Change]) -> Result<(), Ending> {
+        if let Some(wanted) = self.wanted.as_ref().filter(|_| self.reached.is_none()) {
+            let mut image = from.to_vec();
+            apply(changes, &mut image);
+            self.reached = (image == *wanted).then_some(image);
+        }
+        Ok(())
+    }
+
+    fn trail(&mut self, trail: Trail) {
+        if self.reached.is_none() {
+            self.trail = trail;
+        }
+    }
+}
+
+impl Tracer<'_, '_> {
+    /// The way to a state, or with `None` to before the start. If the search ends there, the turn that ends it is the
+    /// last, and its ending comes too.
+    pub fn path_to(&mut self, state: Option<usize>) -> (Path, Option<Ending>) {
+        let mut states: Vec<_> = std::iter::successors(state, |&state| self.parent(state)).collect();
+        states.reverse();
+        let (mut path, mut now, mut image) = (Path::default(), 0, None::<Vec<i64>>);
+        let mut ending = None;
+        for state in states.into_iter().map(Some).chain([None]) {
+            let wanted = state.map(|state| self.store.packing.unpack(&self.store.rows.get(state)));
+            let mut matcher = Matcher { wanted, trail: Trail::default(), reached: None };
+            let Worker { stepper, steppers, .. } = &mut *self.worker;
+            ending = match &image {
+                Some(image) => {
+                    stepper.turns.load(image);
+                    stepper.successors(steppers, &mut matcher).err()
+                }
+                None => stepper.starts(&mut matcher).err(),
+            };
+            let answers = |given: &[Given]| given.iter().map(|&given| self.answer(given)).collect();
+            let (Trail { taken, given, passed }, mut asked) = (matcher.trail, 0);
+            if image.is_none() {
+                path.start = answers(&given);
+            }
+            for turn in taken {
+                let answers = answers(&given[std::mem::replace(&mut asked, turn.answers)..turn.answers]);
+                path.steps.push(Step {
+                    time: self.subject.time(now),
+                    process: turn.process,
+                    turns: 1 + turn.merged,
+                    answers,
+                });
+            }
+            now += i128::from(passed);
+            image = matcher.reached;
+        }
+        path.end = self.subject.time(now);
+        self.worker.forget_state();
+        (path, ending)
+    }
+
+    fn answer(&self, given: Given) -> Answer {
+        match given {
+            Given::Candidate(candidate) => Answer::Candidate(candidate),
+            Given::Delay(length) => Answer::Delay(self.subject.time(length.into())),
+            Given::Lingering => Answer::Lingering,
+        }
+    }
+
+    /// The state from which it was first reached, unless it is an initial one.
+    fn parent(&mut self, state: usize) -> Option<usize> {
+        let round = self.rounds.partition_point(|round| round.first_child as usize <= state).checked_sub(1)?;
+        let row = self.store.rows.get(state);
+        (self.rounds[round].first_parent as usize..state).find(|&parent| {
+            self.worker.share = parent..parent + 1;
+            self.worker.expand(self.store);
+            self.worker.batch.successors.chunks_exact(row.len()).any(|successor| successor == row)
+        })
+    }
+}
