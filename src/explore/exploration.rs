@@ -1,13 +1,13 @@
 //! What an exploration found.
 
-use super::{Coverage, Search};
+use super::{Counterexample, Coverage, Search};
 use crate::report::{Exact, Rows, Section};
 use crate::{Diagnostic, Number, Program};
 use horolog_verify::search::{Extreme, Extremes};
 use horolog_vm::Decoder;
 use horolog_vm::program::FaultKind;
 use horolog_vm::types::Family;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -20,9 +20,10 @@ pub struct Exploration {
     pub(super) deadlock: Option<bool>,
     /// For each invariant and then each property, the verdict on its instances.
     pub(super) verdicts: Vec<Verdict>,
-    /// The exceptions to those: a position among them, and an instance.
-    pub(super) violated: Vec<(usize, usize)>,
+    /// The names of the exceptions to those.
+    pub(super) violated: HashSet<String>,
     pub(super) extremes: BTreeMap<(usize, Vec<i64>), Extremes>,
+    pub(super) counterexample: Option<Counterexample>,
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) program: Arc<Program>,
 }
@@ -110,6 +111,11 @@ impl Exploration {
         self.deadlock
     }
 
+    /// The run that shows the violation or the fault, or else the deadlock.
+    pub fn counterexample(&self) -> Option<&Counterexample> {
+        self.counterexample.as_ref()
+    }
+
     /// The explanation of any violation or fault, and then a warning for each thing that is left unknown.
     pub fn diagnostics(&self) -> &[Diagnostic] {
         &self.diagnostics
@@ -117,11 +123,12 @@ impl Exploration {
 
     /// The verdicts on invariants, and then on properties.
     pub fn requirements(&self) -> Section<'_, Verdict> {
-        let families = requirements(&self.program).zip(&self.verdicts).enumerate();
-        let rows = families.map(|(position, (family, &usual))| {
+        let families = requirements(&self.program).zip(&self.verdicts);
+        let rows = families.map(|(family, &usual)| {
             Rows::new(family.name(), family.size().unwrap_or(0) as usize, move |instance| {
-                let verdict = if self.violated.contains(&(position, instance)) { Verdict::Violated } else { usual };
-                (Decoder(&self.program).instance_name(family, instance), verdict)
+                let name = Decoder(&self.program).instance_name(family, instance);
+                let verdict = if self.violated.contains(&name) { Verdict::Violated } else { usual };
+                (name, verdict)
             })
         });
         rows.collect()
@@ -138,6 +145,11 @@ impl Exploration {
             })
         });
         rows.collect()
+    }
+
+    /// What any counterexample shows.
+    pub(super) fn finding(&self) -> &'static str {
+        if matches!(self.end, End::Violation | End::Fault(_)) { self.end.name() } else { "deadlock" }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Serialises an exploration in the shape that `--json` prints.
 
-use super::{Bound, Bounds, End, Exploration, Verdict};
+use super::{Bound, Bounds, Counterexample, End, Exploration, Step, Verdict};
+use crate::report::Exact;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use serde_json::json;
 
@@ -15,11 +16,21 @@ impl Serialize for Exploration {
         map.serialize_entry("deadlock", &self.deadlock)?;
         map.serialize_entry("requirements", &self.requirements())?;
         map.serialize_entry("bounds", &self.bounds())?;
-        if let End::Fault(kind) = self.end {
-            map.serialize_entry("fault", &json!({ "kind": kind.name() }))?;
+        if let Some(Counterexample { steps, report, .. }) = &self.counterexample {
+            if let Some(fault) = report.fault_entries().filter(|_| matches!(self.end, End::Fault(_))) {
+                map.serialize_entry("fault", &fault)?;
+            }
+            map.serialize_entry("counterexample", &Shown { shows: self.finding(), time: report.time(), steps })?;
         }
         map.end()
     }
+}
+
+#[derive(serde::Serialize)]
+struct Shown<'a> {
+    shows: &'a str,
+    time: &'a Exact,
+    steps: &'a [Step],
 }
 
 impl Serialize for Verdict {

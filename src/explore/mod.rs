@@ -1,6 +1,7 @@
 //! What an exploration takes and gives: see [`Model::explore`].
 
 mod conclusion;
+mod counterexample;
 mod exploration;
 mod json;
 mod method;
@@ -8,12 +9,14 @@ mod options;
 mod searching;
 mod text;
 
+pub use counterexample::{Counterexample, Step};
 pub use exploration::{Bound, Bounds, End, Exploration, Verdict};
 pub use horolog_verify::search::Coverage;
 pub use options::{ExploreOptions, Search};
 
 use crate::stack::on_big_stack;
-use crate::{Error, Model};
+use crate::whole_file::WholeFile;
+use crate::{Error, Model, RunOptions};
 use searching::Searching;
 use std::ops::ControlFlow;
 
@@ -35,9 +38,15 @@ impl Model {
         mut progress: impl FnMut(Coverage) -> ControlFlow<()>,
     ) -> Result<Exploration, Error> {
         self.refuse_to_execute(options.engine)?;
-        on_big_stack(|| {
+        self.refuse_clashes(&RunOptions { record: options.counterexample.clone(), ..RunOptions::default() })?;
+        let file = options.counterexample.as_deref().map(WholeFile::create).transpose()?;
+        let exploration = on_big_stack(|| {
             let searched = Searching::new(self, options, &mut progress)?.complete()?;
-            Ok(conclusion::conclude(searched, options))
-        })
+            conclusion::conclude(self, searched, options)
+        })?;
+        if let Some((file, counterexample)) = file.zip(exploration.counterexample()) {
+            counterexample.replay.write_to(file)?;
+        }
+        Ok(exploration)
     }
 }

@@ -1,9 +1,12 @@
 //! Shows an exploration to people: how it ended, and then aligned tables.
 
-use super::{End, Exploration, Search};
+use super::{Counterexample, End, Exploration, Search, Step};
 use crate::report::Table;
 use indicatif::HumanCount;
 use std::fmt;
+
+/// How many of the actions of one step are shown.
+const MOST_ACTIONS: usize = 8;
 
 impl fmt::Display for Exploration {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -30,12 +33,29 @@ impl fmt::Display for Exploration {
             None => {}
         }
         let bounds = if self.is_complete() { "bounds" } else { "bounds so far" };
-        let tables = [
+        let mut tables = vec![
             Table::of_columns(&[bounds, "min", "max"], &self.bounds(), |bounds| bounds.words().into()),
             Table::of_words("requirements", &self.requirements(), |verdict| verdict.name().to_owned()),
         ];
+        if let Some(Counterexample { steps, report, .. }) = &self.counterexample {
+            let title = format!("the way to the {}", self.finding());
+            tables.push(Table::of_sequence(&[&title, "who", "where", "what"], steps, cells));
+            if self.finding() == "deadlock" {
+                tables.push(Table::of_words("then waiting", &report.waiting(), ToString::to_string));
+            }
+        }
         Table::write_all(&tables, f)
     }
+}
+
+fn cells(Step { time, actor, location, actions }: &Step) -> Vec<String> {
+    let mut what = actions[..actions.len().min(MOST_ACTIONS)].join(", ");
+    if actions.len() > MOST_ACTIONS {
+        what += &format!(", and {} more", actions.len() - MOST_ACTIONS);
+    }
+    // The folders are the same on every line.
+    let file = location.rsplit(std::path::is_separator).next().unwrap_or(location);
+    vec![format!("  at {time}"), actor.clone().unwrap_or_default(), file.to_owned(), what]
 }
 
 fn counted(count: u64, noun: &str) -> String {

@@ -46,9 +46,11 @@ pub(super) enum Decision {
     Turn(i64),
 }
 
-/// A [`Chooser`] with one method.
+/// A [`Chooser`] with one method for all questions.
 pub(super) trait Decider: Send {
     fn decide(&mut self, at: Occasion, question: Question<'_>, proposed: Answer) -> Answer;
+
+    fn begin_turn(&mut self, _at: Occasion) {}
 }
 
 /// Lends a decider to a machine, while the caller keeps it too.
@@ -75,6 +77,10 @@ impl<D: Decider + 'static> Chooser for Asking<D> {
 
     fn orders(&self) -> bool {
         self.orders
+    }
+
+    fn begin_turn(&mut self) {
+        lock(&self.decider).begin_turn(self.at);
     }
 
     fn candidate(&mut self, count: u64, proposed: u64) -> u64 {

@@ -24,10 +24,10 @@ pub(super) enum What {
     Decision(Decision),
 }
 
-pub(super) struct Effect {
+pub(crate) struct Effect {
     /// How many steps came before.
     pub steps: u64,
-    event: Event,
+    pub event: Event,
     subject: usize,
     /// `None` if it is sparse.
     instance: Option<u64>,
@@ -59,7 +59,7 @@ impl Effect {
         (self.event, name, decoder.take_value(ty, &mut words))
     }
 
-    fn describe(&self, program: &Program) -> String {
+    pub fn describe(&self, program: &Program) -> String {
         let (event, name, value) = self.meaning(program);
         match event {
             Event::Write => format!("sets `{name}` to {value}"),
@@ -118,7 +118,7 @@ pub(super) fn actor(program: &Program, rank: Option<i64>) -> String {
 }
 
 /// Who has a rank, as a script says it.
-pub(super) fn turn_name(program: &Program, rank: i64) -> String {
+pub(crate) fn turn_name(program: &Program, rank: i64) -> String {
     let Some((process, instance)) = program.process_of(rank) else { return String::new() };
     let name = Decoder(program).instance_name(&process.family, instance);
     process.duty.map_or(name.clone(), |duty| format!("{name} {duty}"))

@@ -16,6 +16,7 @@ mod script;
 mod twin;
 
 pub use choice::Choice;
+pub(crate) use happening::{Effect, turn_name};
 pub(crate) use recording::Recording;
 
 use crate::course::Course;
@@ -48,13 +49,13 @@ pub struct Replay {
 }
 
 /// What every version of the format begins with.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Heading {
     format: String,
     version: u64,
 }
 
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 struct Contents {
     #[serde(flatten)]
     heading: Heading,
@@ -63,6 +64,9 @@ struct Contents {
     definition: Definition,
     /// What the run rounded its samples of time to.
     resolution: Option<Number>,
+    /// Whether the run took the turns that a search does, as a counterexample's run has to.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    stepwise: bool,
     /// Without one, the policies decide.
     script: Option<Vec<Choice>>,
 }
@@ -107,14 +111,12 @@ impl Replay {
         RunOptions { replay: Some(self.clone()), ..self.contents.definition.options() }
     }
 
-    fn new(definition: Definition, outcome: Outcome, resolution: Option<Number>, script: Option<Vec<Choice>>) -> Self {
-        let heading = Heading { format: FORMAT.to_owned(), version: VERSION };
-        Self { contents: Arc::new(Contents { heading, outcome, definition, resolution, script }), path: None }
+    fn new(contents: Contents) -> Self {
+        Self { contents: Arc::new(contents), path: None }
     }
 
     fn with_script(self, script: Vec<Choice>) -> Self {
-        let Contents { definition, outcome, resolution, .. } = &*self.contents;
-        Self::new(definition.clone(), outcome.clone(), resolution.clone(), Some(script))
+        Self::new(Contents { script: Some(script), ..Arc::unwrap_or_clone(self.contents) })
     }
 
     pub(crate) fn write_to(&self, mut file: WholeFile) -> Result<(), Error> {
@@ -160,12 +162,19 @@ fn parse(text: &str) -> Result<Contents, String> {
     }
 }
 
+impl Heading {
+    fn new() -> Self {
+        Self { format: FORMAT.to_owned(), version: VERSION }
+    }
+}
+
 impl Contents {
-    /// Has samples rounded as they were, whichever resolution this model and this release would choose.
+    /// Has turns taken and samples rounded as they were, whichever resolution this model and this release would choose.
     fn prepare(&self, lowering: &mut Options) {
         // That fault may be the want of a finer one, which a fixed one would not meet.
         let is_settled = !self.outcome.is(End::Fault(FaultKind::Inexact));
         lowering.resolution = self.resolution.clone().filter(|_| is_settled).map(|resolution| resolution.0);
+        lowering.stepwise = self.stepwise;
     }
 
     fn prepare_to_compare(&self, lowering: &mut Options) {

@@ -1,8 +1,8 @@
 //! Makes the replay of a run. Only a caller's chooser has to be listened to, so other runs are no slower for it.
 
-use super::Replay;
 use super::choice::{Answer, Asking, Choice, Decider, Question};
 use super::outcome::Outcome;
+use super::{Contents, Heading, Replay};
 use crate::compiled::lock;
 use crate::course::{Attempt, Course};
 use crate::hooks::{Chooser, Occasion};
@@ -17,6 +17,7 @@ use std::sync::{Arc, Mutex};
 pub(crate) struct Recording<'a> {
     course: &'a mut dyn Course,
     resolution: Option<Number>,
+    stepwise: bool,
     scribe: Option<Arc<Mutex<Scribe>>>,
 }
 
@@ -34,14 +35,22 @@ impl<'a> Recording<'a> {
         hooks: Hooks<'_>,
     ) -> Result<(Report, Replay), Error> {
         let mut definition = Definition::of(model, options)?;
-        let mut recording = Self { course, resolution: None, scribe: None };
+        let mut recording = Self { course, resolution: None, stepwise: false, scribe: None };
         let report = model.follow(&mut recording, options, hooks)?;
-        let script = recording.scribe.map(|scribe| std::mem::take(&mut lock(&scribe).script));
+        let script = recording.scribe.take().map(|scribe| std::mem::take(&mut lock(&scribe).script));
         if report.end() == End::Interrupted {
             definition.steps = Some(report.steps());
         }
-        let replay = Replay::new(definition, Outcome::of(&report), recording.resolution, script);
-        Ok((report, replay))
+        let Self { resolution, stepwise, .. } = recording;
+        let contents = Contents {
+            heading: Heading::new(),
+            outcome: Outcome::of(&report),
+            definition,
+            resolution,
+            stepwise,
+            script,
+        };
+        Ok((report, Replay::new(contents)))
     }
 }
 
@@ -52,6 +61,7 @@ impl Course for Recording<'_> {
 
     fn complete(&mut self, mut run: Run<'_>, lowering: &Options) -> Attempt {
         self.resolution = run.program.scale.resolution.clone().map(Number);
+        self.stepwise = lowering.stepwise;
         if let Some(chooser) = run.machine.take_chooser() {
             let scribe = Scribe { program: run.program.clone(), chooser, script: Vec::new() };
             run.machine.set_chooser(Asking::chooser(self.scribe.insert(Arc::new(Mutex::new(scribe))), true));
@@ -65,6 +75,11 @@ impl Course for Recording<'_> {
 }
 
 impl Decider for Scribe {
+    fn begin_turn(&mut self, at: Occasion) {
+        self.chooser.locate(at);
+        self.chooser.begin_turn();
+    }
+
     fn decide(&mut self, at: Occasion, question: Question<'_>, proposed: Answer) -> Answer {
         let (chooser, position) = (&mut self.chooser, proposed.unwrap_or(0));
         chooser.locate(at);

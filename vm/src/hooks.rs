@@ -16,6 +16,9 @@ pub trait Chooser: Send {
         true
     }
 
+    /// Is called as each process gets its turn, if the program was lowered to take the turns that a search does.
+    fn begin_turn(&mut self) {}
+
     /// Which of `count` candidates to take, from 0.
     fn candidate(&mut self, _count: u64, proposed: u64) -> u64 {
         proposed

@@ -139,6 +139,8 @@ macro_rules! for_each_service {
             /// Asks the chooser for a delay, and gives it as a wide result. `DETAILS` holds three wide numbers: the
             /// least, the greatest and the policy's proposal. Either of the last two, or the result, is -1 for `inf`.
             ChooseDelay choose_delay(site) Memory
+            /// Tells the chooser that the rank in `CURRENT` is about to run.
+            BeginTurn begin_turn() Memory
             /// Tells the recorders of an event, given as a position in `Program::recorded`, and of the instance, which
             /// for a sparse one is in `KEYS`. `DETAILS` holds the value, if there is one.
             Record record(site, index, changed) Memory

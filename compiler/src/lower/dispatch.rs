@@ -34,6 +34,9 @@ impl Lowering<'_> {
             let given = this.code.service(Service::Next, &[]);
             this.code.branch(given, Condition::Eq, NO_STEP, done);
             this.code.assign(rank, given);
+            if this.options.stepwise {
+                this.code.service(Service::BeginTurn, &[]);
+            }
             this.code.place(take);
             let number = this.code.and(rank, (1i64 << this.program.process_bits) - 1);
             this.dispatch(number, 0..this.program.processes.len(), next);

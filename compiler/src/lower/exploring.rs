@@ -34,7 +34,7 @@ pub struct Seam {
 }
 
 /// A search tries every choice, so these only keep the lowering of each at its plainest.
-const POLICIES: Ndr = Ndr { choose: Policy::Random, delay: Policy::Min, order: Policy::First };
+pub const POLICIES: Ndr = Ndr { choose: Policy::Random, delay: Policy::Min, order: Policy::First };
 
 /// The model and the options, without what plays no part in a search, and with observers.
 pub fn simplified(model: &Model, options: &Options) -> (Model, Options) {

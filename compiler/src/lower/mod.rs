@@ -63,8 +63,8 @@ pub struct Options {
     pub tracing: bool,
     /// Lowers the model for a search, and not for a run.
     pub exploring: Option<Exploration>,
-    /// With `choosing`, makes a run take the turns that a search does: each step gives way to the scheduler, and the
-    /// change of a `cycle` is a delayed write.
+    /// With `choosing`, makes a run take the turns that a search does: each step gives way to the scheduler, the
+    /// change of a `cycle` is a delayed write, the policies are a search's, and the chooser hears of every turn.
     pub stepwise: bool,
 }
 
@@ -136,6 +136,7 @@ pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic
 impl<'m> Lowering<'m> {
     fn new(model: &'m Model, options: &'m Options, usage: &'m Usage<'m>, sorts: &'m Sorts, known: &'m Facts) -> Self {
         let ndr = options.ndr.map_or(model.ndr, |policy| Ndr { choose: policy, delay: policy, order: policy });
+        let ndr = if options.stepwise { exploring::POLICIES } else { ndr };
         let program = Program {
             scale: known.scale.clone(),
             discrete: model.discrete,

@@ -18,12 +18,20 @@ impl Serialize for Report {
         map.serialize_entry("transitions", &self.transitions())?;
         map.serialize_entry("requirements", &self.requirements())?;
         map.serialize_entry("waiting", &self.waiting())?;
-        if let (End::Fault(kind), Some(diagnostic)) = (self.end, self.diagnostic()) {
-            let mut fault = BTreeMap::from([("kind", kind.name().to_owned()), ("message", diagnostic.title.clone())]);
-            fault.extend(diagnostic.labels.first().map(|(span, _)| ("where", self.model.location(*span).to_string())));
+        if let Some(fault) = self.fault_entries() {
             map.serialize_entry("fault", &fault)?;
         }
         map.end()
+    }
+}
+
+impl Report {
+    #[doc(hidden)]
+    pub fn fault_entries(&self) -> Option<BTreeMap<&'static str, String>> {
+        let (End::Fault(kind), Some(diagnostic)) = (self.end, self.diagnostic()) else { return None };
+        let mut fault = BTreeMap::from([("kind", kind.name().to_owned()), ("message", diagnostic.title.clone())]);
+        fault.extend(diagnostic.labels.first().map(|(span, _)| ("where", self.model.location(*span).to_string())));
+        Some(fault)
     }
 }
 

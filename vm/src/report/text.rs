@@ -10,6 +10,9 @@ const WHOLE_FAMILY_ROWS: usize = 12;
 const ABRIDGED_FAMILY_ROWS: usize = 6;
 /// A table that has this many rows takes no further family.
 const TABLE_ROWS: usize = 60;
+/// The rows that are shown of a sequence that has more than those.
+const SEQUENCE_START: usize = 10;
+const SEQUENCE_END: usize = 30;
 const SIGNIFICANT_DIGITS: i32 = 5;
 
 impl fmt::Display for Report {
@@ -47,6 +50,8 @@ impl fmt::Display for Report {
 pub struct Table {
     /// The title, and the headings of any columns of figures.
     heading: Vec<String>,
+    /// Whether the columns that have headings are set flush right.
+    has_figures: bool,
     lines: Vec<Line>,
 }
 
@@ -74,7 +79,24 @@ impl Table {
 
     /// `heading` is the title, and then the name of each column.
     pub fn of_columns<T>(heading: &[&str], section: &Section<'_, T>, cells: impl Fn(&T) -> Vec<String>) -> Self {
-        Self { heading: heading.iter().map(ToString::to_string).collect(), lines: lines(section, cells) }
+        Self {
+            has_figures: true,
+            heading: heading.iter().map(ToString::to_string).collect(),
+            lines: lines(section, cells),
+        }
+    }
+
+    /// With columns of words. A long one shows its first rows and its last.
+    pub fn of_sequence<T>(heading: &[&str], rows: &[T], cells: impl Fn(&T) -> Vec<String>) -> Self {
+        let line = |row| Line::Cells(cells(row));
+        let lines = if rows.len() <= TABLE_ROWS {
+            rows.iter().map(line).collect()
+        } else {
+            let (first, last) = (&rows[..SEQUENCE_START], &rows[rows.len() - SEQUENCE_END..]);
+            let gap = Line::Omission(format!("{} more, and then", rows.len() - first.len() - last.len()));
+            first.iter().map(line).chain([gap]).chain(last.iter().map(line)).collect()
+        };
+        Self { heading: heading.iter().map(ToString::to_string).collect(), has_figures: false, lines }
     }
 
     fn of_figures<T: Figures>(title: &str, section: &Section<'_, T>) -> Self {
@@ -84,7 +106,7 @@ impl Table {
             heading.extend(figures.iter().skip(heading.len() - 1).map(|(name, _)| name.replace('_', " ")));
             figures.iter().map(|(_, figure)| rounded(figure)).collect()
         });
-        Self { heading, lines }
+        Self { heading, has_figures: true, lines }
     }
 
     fn column_widths(&self) -> Vec<usize> {
@@ -107,7 +129,7 @@ impl Table {
         let mut line = String::new();
         for (column, (cell, width)) in cells.iter().zip(widths).enumerate() {
             let padding = " ".repeat(width - cell.width());
-            let is_figure = (1..self.heading.len()).contains(&column);
+            let is_figure = self.has_figures && (1..self.heading.len()).contains(&column);
             line.extend(if is_figure { [padding.as_str(), cell, "  "] } else { [cell, padding.as_str(), "  "] });
         }
         writeln!(f, "{}", line.trim_end())

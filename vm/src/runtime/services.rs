@@ -290,17 +290,21 @@ impl Machine {
 /// Hooks.
 impl Machine {
     /// The chooser, ready for a question.
-    fn chooser_at(&mut self, site: i64) -> Option<&mut Box<dyn Chooser>> {
-        let occasion =
-            Occasion { time: self.now(), rank: self.recording.rank(&self.memory), site: Some(site as usize) };
+    fn chooser_at(&mut self, site: Option<usize>) -> Option<&mut Box<dyn Chooser>> {
+        let occasion = Occasion { time: self.now(), rank: self.recording.rank(&self.memory), site };
         let chooser = self.chooser.as_mut()?;
         chooser.locate(occasion);
         Some(chooser)
     }
 
+    pub fn begin_turn(&mut self) -> i64 {
+        self.chooser_at(None).into_iter().for_each(|chooser| chooser.begin_turn());
+        0
+    }
+
     #[inline]
     pub fn choose_candidate(&mut self, site: i64, count: i64, proposed: i64) -> i64 {
-        let Some(chooser) = self.chooser_at(site) else { return proposed };
+        let Some(chooser) = self.chooser_at(Some(site as usize)) else { return proposed };
         chooser.candidate(count as u64, proposed as u64).min((count as u64).saturating_sub(1)) as i64
     }
 
@@ -309,7 +313,7 @@ impl Machine {
         const FOR_EVER: i128 = -1;
         let details = self.memory.slice(DETAILS as usize, 6);
         let [least, greatest, proposed] = [0, 2, 4].map(|at| wide::join(details[at], details[at + 1]));
-        let Some(chooser) = self.chooser_at(site) else { return self.wide_result(proposed) };
+        let Some(chooser) = self.chooser_at(Some(site as usize)) else { return self.wide_result(proposed) };
         let finite = |delay: i128| (delay != FOR_EVER).then_some(delay);
         let delay = match chooser.delay(least, finite(greatest), finite(proposed)) {
             Some(delay) => delay.min(finite(greatest).unwrap_or(i128::MAX)).max(least),
