@@ -54,8 +54,8 @@ enum Method {
 
 impl Explore {
     pub fn execute(&self, json: bool) -> Result<Outcome, Error> {
-        let model = load(self.source.loader())?;
         attendant::listen_for_interrupt();
+        let model = load(self.source.loader())?;
         let (start, mut bar) = (Instant::now(), None);
         let exploration = model.explore_with(&self.options(), |coverage| {
             if start.elapsed() >= FIRST_PROGRESS {

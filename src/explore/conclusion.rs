@@ -31,7 +31,7 @@ pub(super) fn conclude(model: &Model, searched: Searched, options: &ExploreOptio
         search::End::Refine(_) => exploration.end = End::Uncovered,
         search::End::Stopped { site, detail, path } => {
             exploration.end = End::Uncovered;
-            let claim = claim(&exploration.program, site, detail);
+            let claim = claim(&exploration.program, site, detail)?;
             exploration.prove(model, options, &path, &claim)?;
             exploration.adopt_report();
         }
@@ -99,16 +99,17 @@ fn undecided_properties(program: &Program, settles: bool) -> Vec<(usize, Diagnos
     program.properties.iter().map(|property| untested.clone().at(property.span)).enumerate().collect()
 }
 
-fn claim(program: &Program, site: u32, detail: i64) -> Claim {
+fn claim(program: &Program, site: u32, detail: i64) -> Result<Claim, Error> {
     let violation = |family| Claim::Violation(Decoder(program).instance_name(family, detail as usize));
-    match program.sites[site as usize].reason {
+    Ok(match program.sites[site as usize].reason {
         Reason::Violation(invariant) => violation(&program.invariants[invariant as usize]),
         Reason::Refutation(property) => violation(&program.properties[property as usize].family),
         Reason::Fault { kind, .. } => Claim::Fault(kind),
         Reason::Conflict => Claim::Fault(FaultKind::Conflict),
-        // A search goes on past these, or tells of them otherwise.
-        Reason::Halt | Reason::Feed | Reason::Uncovered { .. } => Claim::Fault(FaultKind::Limit),
-    }
+        Reason::Halt | Reason::Feed | Reason::Uncovered { .. } => {
+            return Err(Error::Internal("the search stopped at what is no violation or fault".to_owned()));
+        }
+    })
 }
 
 fn out_of_memory(limit: usize) -> Diagnostic {

@@ -39,6 +39,7 @@ impl Strategy {
             None if !concrete.timed && concrete.flat => &[Flat],
             None if !concrete.timed => &[Concrete],
             None if !discrete => &[Zones],
+            None if concrete.flat && concrete.has_long_delays => &[Zones, Flat],
             None if concrete.flat => &[Flat, Zones, Concrete],
             None => &[Zones, Concrete],
         };

@@ -39,6 +39,8 @@ pub struct Exploring {
     /// Whether no heap record outlasts a turn, and the only times in the state are those of [`Content::Until`]. With
     /// concrete time, `NOW` can then stay 0 while those count down.
     pub flat: bool,
+    /// Whether some delay is so many ticks long that counting them off one by one would be slow.
+    pub has_long_delays: bool,
     /// The properties, by position, of which some part has no process to watch it, each with the reason.
     pub uncovered: Vec<(usize, Diagnostic)>,
     pub symmetry: Symmetry,

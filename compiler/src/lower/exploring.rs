@@ -36,6 +36,9 @@ pub struct Seam {
 /// A search tries every choice, so these only keep the lowering of each at its plainest.
 pub const POLICIES: Ndr = Ndr { choose: Policy::Random, delay: Policy::Min, order: Policy::First };
 
+/// In ticks.
+const LONG_DELAYS: std::ops::Range<i64> = 21..1 << 48;
+
 /// The model and the options, without what plays no part in a search, and with observers.
 pub fn simplified(model: &Model, options: &Options) -> (Model, Options) {
     let mut model = Model { ndr: POLICIES, averages: Vec::new(), traces: Vec::new(), ..model.clone() };
@@ -72,6 +75,13 @@ impl<'m> Lowering<'m> {
     pub fn mark_timed(&mut self) {
         if self.is_exploring() {
             self.mark(Mark::Timed);
+        }
+    }
+
+    /// A length that nothing is known of is taken to be short.
+    pub fn mark_if_long(&mut self, length: Words) {
+        if self.is_exploring() && LONG_DELAYS.contains(&self.code.bounds(length.low).1) {
+            self.mark(Mark::LongDelay);
         }
     }
 
@@ -211,6 +221,7 @@ impl<'m> Lowering<'m> {
             parts,
             samples: (0..self.model.observations.len()).map(|id| self.sample_type(id)).collect(),
             timed: self.known.has(Mark::Timed),
+            has_long_delays: self.known.has(Mark::LongDelay),
             flat: !self.known.has(Mark::Irregular),
             uncovered: self.model.observers.uncovered.clone(),
             symmetry: Default::default(),

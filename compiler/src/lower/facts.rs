@@ -43,6 +43,7 @@ pub enum Mark {
     /// For a search: see [`horolog_vm::exploring::Exploring`].
     Timed,
     Irregular,
+    LongDelay,
     /// Too many families read this for a write to look at each.
     Crowded(Channel),
 }

@@ -102,7 +102,10 @@ impl Claim {
     fn is_shown(&self, end: Option<End>, report: &Report) -> bool {
         match self {
             Self::Violation(name) => report.requirements().get(name).is_some_and(|it| it.verdict == Verdict::Violated),
-            Self::Fault(kind) => [End::Fault(*kind), End::Fault(FaultKind::Property)].contains(&report.end()),
+            // A search does not tell the faults of a property apart, and a run may go Zeno once the plan is over.
+            Self::Fault(kind) => {
+                matches!(report.end(), End::Fault(found) if found == *kind || found != FaultKind::Zeno)
+            }
             Self::Deadlock => end == Some(End::Quiescent),
         }
     }

@@ -48,7 +48,9 @@ impl<'m> Lowering<'m> {
         let value = self.steady(value, expr.span);
         let value = self.not_negative(value, expr.span, "a delay");
         let value = self.convert(value, expr, self.model.clock());
-        if value.class == Class::Exact { self.in_ticks(value, expr.span) } else { value.words }
+        let length = if value.class == Class::Exact { self.in_ticks(value, expr.span) } else { value.words };
+        self.mark_if_long(length);
+        length
     }
 
     pub(super) fn interval(&mut self, delay: &'m Delay) -> Interval {
