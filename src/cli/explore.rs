@@ -2,7 +2,7 @@
 
 use super::arguments::{Engine, Source, seconds, size};
 use super::attendant::{self, FIRST_PROGRESS};
-use super::{Outcome, Status, load, output};
+use super::{Outcome, Status, output};
 use clap::{Args, ValueEnum};
 use horolog::explore::{Coverage, End, Search};
 use horolog::{Error, ExploreOptions, Number};
@@ -55,7 +55,8 @@ enum Method {
 impl Explore {
     pub fn execute(&self, json: bool) -> Result<Outcome, Error> {
         attendant::listen_for_interrupt();
-        let model = load(self.source.loader())?;
+        let model = self.source.loader().load()?;
+        model.warnings_for_exploring().for_each(output::message);
         let (start, mut bar) = (Instant::now(), None);
         let exploration = model.explore_with(&self.options(), |coverage| {
             if start.elapsed() >= FIRST_PROGRESS {

@@ -147,9 +147,9 @@ impl Exploration {
         rows.collect()
     }
 
-    /// What any counterexample shows.
-    pub(super) fn finding(&self) -> &'static str {
-        if matches!(self.end, End::Violation | End::Fault(_)) { self.end.name() } else { "deadlock" }
+    /// Whether that is what any counterexample is of.
+    pub(super) fn shows_deadlock(&self) -> bool {
+        !matches!(self.end, End::Violation | End::Fault(_))
     }
 }
 

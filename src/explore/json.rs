@@ -20,7 +20,8 @@ impl Serialize for Exploration {
             if let Some(fault) = report.fault_entries().filter(|_| matches!(self.end, End::Fault(_))) {
                 map.serialize_entry("fault", &fault)?;
             }
-            map.serialize_entry("counterexample", &Shown { shows: self.finding(), time: report.time(), steps })?;
+            let shows = if self.shows_deadlock() { "deadlock" } else { self.end.name() };
+            map.serialize_entry("counterexample", &Shown { shows, time: report.time(), steps })?;
         }
         map.end()
     }

@@ -16,13 +16,18 @@ pub use options::{ExploreOptions, Search};
 
 use crate::stack::on_big_stack;
 use crate::whole_file::WholeFile;
-use crate::{Error, Model, RunOptions};
+use crate::{Error, Message, Model, RunOptions};
 use searching::Searching;
 use std::ops::ControlFlow;
 
 type Listener<'a> = &'a mut dyn FnMut(Coverage) -> ControlFlow<()>;
 
 impl Model {
+    /// Those of [`Self::warnings`] that matter to an exploration, in which a model with no delays is nothing unusual.
+    pub fn warnings_for_exploring(&self) -> impl Iterator<Item = &Message> {
+        self.warnings().iter().filter(|warning| warning.diagnostic().title != horolog_compiler::lint::NO_DELAYS)
+    }
+
     /// Searches all the model's runs: every candidate, every order of steps and every delay within its bounds.
     ///
     /// It stops at the first violation or fault. That, a limit, and a model that cannot be covered are all part of the

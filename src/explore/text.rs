@@ -19,18 +19,23 @@ impl fmt::Display for Exploration {
             End::Time => "Stopped at the time limit",
             End::Interrupted => "Interrupted",
         };
-        let horizon = self.until.as_ref().filter(|_| self.is_complete()).map(|until| format!(" up to time {until}"));
+        let time = self.counterexample.as_ref().map(|found| found.report.time());
+        let when = match self.end {
+            End::Complete => self.until.as_ref().map(|until| format!(" up to time {until}")),
+            End::Violation | End::Fault(_) => time.map(|time| format!(" at time {time}")),
+            _ => None,
+        };
         let method = if self.method == Search::Grid { "on a grid" } else { "by zones" };
         let (states, edges) = (counted(self.coverage.states, "state"), counted(self.coverage.edges, "edge"));
-        writeln!(f, "{end}{}: {states} and {edges}, {method}.", horizon.unwrap_or_default())?;
+        writeln!(f, "{end}{}: {states} and {edges}, {method}.", when.unwrap_or_default())?;
         if matches!(self.end, End::Memory | End::Time | End::Interrupted) {
             let (depth, waiting) = (counted(self.coverage.depth, "edge"), counted(self.coverage.waiting, "state"));
             writeln!(f, "It has seen every run of up to {depth}, and has {waiting} still to follow.")?;
         }
-        match self.deadlock {
-            Some(true) => writeln!(f, "There is a deadlock: a state in which nothing more can happen.")?,
-            Some(false) => writeln!(f, "There is no deadlock.")?,
-            None => {}
+        if let Some(time) = time.filter(|_| self.shows_deadlock()) {
+            writeln!(f, "There is a deadlock: in the run below, nothing more can happen after time {time}.")?;
+        } else if self.deadlock == Some(false) {
+            writeln!(f, "There is no deadlock.")?;
         }
         let bounds = if self.is_complete() { "bounds" } else { "bounds so far" };
         let mut tables = vec![
@@ -38,10 +43,9 @@ impl fmt::Display for Exploration {
             Table::of_words("requirements", &self.requirements(), |verdict| verdict.name().to_owned()),
         ];
         if let Some(Counterexample { steps, report, .. }) = &self.counterexample {
-            let title = format!("the way to the {}", self.finding());
-            tables.push(Table::of_sequence(&[&title, "who", "where", "what"], steps, cells));
-            if self.finding() == "deadlock" {
-                tables.push(Table::of_words("then waiting", &report.waiting(), ToString::to_string));
+            tables.push(Table::of_sequence(&["run", "who", "where", "what"], steps, cells));
+            if self.shows_deadlock() {
+                tables.push(Table::of_words("left waiting", &report.waiting(), ToString::to_string));
             }
         }
         Table::write_all(&tables, f)

@@ -90,7 +90,8 @@ pub struct Record<'a> {
     pub steps: u64,
     /// Of the process that is running: see [`Program::process_of`]. Starting tokens have none.
     pub rank: Option<i64>,
-    /// The statement that writes or observes, the value in an input's source, or the place's or transition's name.
+    /// The statement that writes, observes, puts or gets, the value in an input's source, or else the place's or
+    /// transition's name.
     pub span: Span,
     pub event: Event,
     /// A position in the [`Program`]'s list for this kind of event.

@@ -8,6 +8,7 @@ mod starved;
 mod timeless;
 
 pub use endless::endless;
+pub use timeless::NO_DELAYS;
 
 use crate::model::{DefId, Model};
 use crate::uses::Usage;

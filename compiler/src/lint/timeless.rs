@@ -6,6 +6,9 @@ use crate::uses::Usage;
 use crate::walk;
 use horolog_vm::Diagnostic;
 
+/// The title of the warning about a model that has no delay at all.
+pub const NO_DELAYS: &str = "all delays are zero, so the whole run happens at time 0";
+
 pub fn warning(model: &Model, usage: &Usage) -> Option<Diagnostic> {
     no_delays(model, usage).or_else(|| flood(model))
 }
@@ -30,7 +33,7 @@ fn no_delays(model: &Model, usage: &Usage) -> Option<Diagnostic> {
     let first_loop = machine_statements(model).find(is_loop).map(|stmt| stmt.span);
     let span = first_loop.or_else(|| walk::transitions(model).next().map(|transition| transition.head.span))?;
     let help = "to make things take time, use `wait`, `after`, `delay { }` or a transition's `delay`";
-    Some(Diagnostic::warning("all delays are zero, so the whole run happens at time 0").at(span).help(help))
+    Some(Diagnostic::warning(NO_DELAYS).at(span).help(help))
 }
 
 /// Those of agents and rules, which can wait as a transition's cannot.

@@ -50,6 +50,8 @@ pub struct Scope<'m> {
     pub process: Option<usize>,
     /// The name of the innermost rule.
     pub rule: Option<&'m str>,
+    /// The `put` or `get` that is moving a token.
+    pub mover: Option<horolog_vm::Span>,
     pub stream: Option<Stream>,
     /// What `CT` is, where that is not `NOW`.
     pub clock: Option<Words>,

@@ -69,14 +69,12 @@ impl Story {
         let steps = notes.entries.chunk_by(|a, b| a.turn == b.turn && location(a) == location(b)).map(|entries| {
             // A firing that takes no time is told once.
             let fires = entries.iter().any(|entry| entry.is(Event::Fire));
-            let is_whole = fires && entries.iter().any(|entry| entry.is(Event::Start));
-            let told = entries.iter().filter(|entry| !(is_whole && (entry.is(Event::Start) || entry.is(Event::Fire))));
-            let actions = is_whole.then(|| "fires".to_owned()).into_iter().chain(told.map(|one| one.action(program)));
+            let told = entries.iter().filter(|entry| !(fires && entry.is(Event::Start)));
             Step {
                 time: Decoder(program).time(entries[0].time),
                 actor: entries[0].rank.map(|rank| turn_name(program, rank)),
                 location: location(&entries[0]).to_string(),
-                actions: actions.collect(),
+                actions: told.map(|entry| entry.action(program)).collect(),
             }
         });
         steps.collect()
@@ -111,9 +109,14 @@ impl Entry {
     fn action(&self, program: &Program) -> String {
         let time = |held: Option<i128>| held.map_or("inf".to_owned(), |held| Decoder(program).time(held).to_string());
         match self.deed {
+            Deed::Effect(..) if self.is(Event::Fire) => "fires".to_owned(),
             Deed::Effect(ref effect, _) => effect.describe(program),
             Deed::Candidate { position, count, .. } => {
-                format!("chooses candidate {position} of 0..{}", count.wrapping_sub(1))
+                // A count of 0 stands for 2^64.
+                format!("chooses candidate {} of {}", u128::from(position) + 1, u128::from(count.wrapping_sub(1)) + 1)
+            }
+            Deed::Delay { length: None, bounds: (least, _), .. } => {
+                format!("chooses a delay in [{}, inf] that outlasts the run", time(Some(least)))
             }
             Deed::Delay { length, bounds: (least, greatest), .. } => {
                 format!("chooses a delay of {} in [{}, {}]", time(length), time(Some(least)), time(greatest))

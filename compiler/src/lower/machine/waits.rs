@@ -57,7 +57,7 @@ impl<'m> Lowering<'m> {
             self.wait_until(guard, deadline, |this, full| this.require_room(&port, port.weight, false, full));
         }
         self.after_wait(deadline, within, |this| {
-            this.put_token(&port, &values);
+            this.with(|scope| &mut scope.mover, Some(span), |this| this.put_token(&port, &values));
             this.end_step();
         });
     }
@@ -67,7 +67,7 @@ impl<'m> Lowering<'m> {
         let deadline = self.deadline(within);
         let guard = Guard { span, timed: false, lenient: false };
         self.wait_until(guard, deadline, |this, empty| this.require_tokens(&port, port.weight, false, empty));
-        let mut attributes = self.get_token(&port);
+        let mut attributes = self.with(|scope| &mut scope.mover, Some(span), |this| this.get_token(&port));
         self.end_step();
 
         let mut came = self.code.constant(1);

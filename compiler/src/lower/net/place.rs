@@ -125,7 +125,8 @@ impl<'m> Lowering<'m> {
                 self.fail_if(total, Condition::Lt, 0, fault);
             }
         }
-        let site = Recorded { event, subject: port.place as u32, span: self.model.places[port.place].head.span };
+        let span = self.scope.mover.unwrap_or(self.model.places[port.place].head.span);
+        let site = Recorded { event, subject: port.place as u32, span };
         self.tell_recorder(site, &port.spot(), Some(port.weight.into()), None);
     }
 
