@@ -153,7 +153,8 @@ impl<'m> Lowering<'m> {
     pub fn close_seams(&mut self) {
         for Seam { decision, suspend, go_on } in std::mem::take(&mut self.scope.seams) {
             let back = self.code.divert(Some(decision));
-            if self.code.reaches_visible(go_on) {
+            // A turn must end, so one seam of any loop stays open.
+            if self.code.reaches_visible(go_on, decision) {
                 self.code.jump(suspend);
             } else {
                 let merged = self.turn_word(turn::MERGED);

@@ -5,6 +5,7 @@
 //! the fields and the readers afresh; the other facts only grow.
 
 use super::layout::{Key, Shape};
+use super::privacy::Toucher;
 use super::watch::{Channel, Readers};
 use crate::model::{PlaceId, VarId};
 use horolog_vm::Scale;
@@ -44,6 +45,8 @@ pub enum Mark {
     Timed,
     Irregular,
     LongDelay,
+    /// For a search: who reads or writes the variable.
+    Touches(VarId, Toucher),
     /// Too many families read this for a write to look at each.
     Crowded(Channel),
 }

@@ -12,6 +12,7 @@ mod layout;
 mod machine;
 mod net;
 mod observer;
+mod privacy;
 mod probe;
 mod process;
 mod scheduling;

@@ -180,11 +180,11 @@ impl Code {
         self.visible.extend(self.open);
     }
 
-    /// Whether control can come from a label to a visible block before it leaves the function.
-    pub fn reaches_visible(&self, start: Label) -> bool {
+    /// Whether control can come from a label to a visible block, or to one other, before it leaves the function.
+    pub fn reaches_visible(&self, start: Label, other: Label) -> bool {
         let (mut seen, mut pending) = (HashSet::from([start]), vec![start]);
         while let Some(block) = pending.pop() {
-            if self.visible.contains(&block) {
+            if block == other || self.visible.contains(&block) {
                 return true;
             }
             for op in &self.body.blocks[block.0 as usize].ops {

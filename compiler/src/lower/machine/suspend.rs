@@ -85,7 +85,6 @@ impl Lowering<'_> {
             let (point, go_on) = (self.new_point(None), self.code.label());
             if self.merges_steps() {
                 let decision = self.code.label();
-                self.code.mark_visible();
                 self.count_step(decision);
                 self.scope.seams.push(Seam { decision, suspend: point.suspend, go_on });
             } else {

@@ -148,7 +148,6 @@ impl<'m> Lowering<'m> {
 
     /// Where a spot's words are. `find` is the service that looks for a sparse one outside the window.
     pub fn record(&mut self, storage: Storage, spot: &Spot, find: Service) -> Address {
-        self.code.mark_visible();
         let id = match (storage, spot.instance) {
             (Storage::Dense(field), instance) => {
                 let instance = instance.unwrap_or_else(|| self.code.constant(0));
@@ -183,6 +182,7 @@ impl<'m> Lowering<'m> {
         let var = location.variable;
         let Variable { ty, storage, flagged, .. } = self.program.variables[var];
         self.watch(Channel::Var(var), &location.spot);
+        self.note_touch(location);
         let record = self.record(storage, &location.spot, Service::SparseFind);
         let may_be_undef = self.known.may_be_undef(Mark::MayBeUndef(var));
         if !flagged {
@@ -233,6 +233,7 @@ impl<'m> Lowering<'m> {
         let channel = Channel::Var(*variable);
         self.announce(channel, spot);
         let initial = flagged.then(|| self.initial_value(location).words);
+        self.note_touch(location);
         let record = self.record(storage, spot, Service::SparseEntry);
         let recorded = self.options.recording && *variable < self.model.vars.len();
         let old = (self.is_watched(channel) && !flagged).then(|| self.code.load_words(record, value.is_wide()));
