@@ -49,7 +49,7 @@ pub struct Holder {
     /// A position in `Exploring::parts`, and one among its words.
     pub part: usize,
     pub word: u32,
-    /// If so only at some points of a process, the field that holds the point of the same instance, and those points.
+    /// If so only at times: a field with the same instances, such as the point of a process, and what it then holds.
     pub at: Option<(Field, RangeInclusive<i64>)>,
     pub coding: Coding,
 }

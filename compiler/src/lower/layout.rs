@@ -23,6 +23,8 @@ pub enum Key {
     Var(VarId),
     /// An attribute of the tokens that a firing is making: the actor, the output's slot and the name.
     NewToken(usize, usize, String),
+    /// For a search: the updates of a variable that a process has yet to write.
+    Shelf(usize, VarId),
     Subscribers(Channel),
     Line(Channel),
     Observation(ObservationId),

@@ -14,6 +14,8 @@ pub enum Keeping {
     Registers,
     /// No two are of one location, so they only need listing.
     List,
+    /// The same, for a search, where they wait for a delay.
+    Shelves,
     /// The runtime shows each branch its own, and looks for conflicts.
     Runtime,
 }
@@ -22,11 +24,12 @@ pub enum Keeping {
 type Footprint = BTreeMap<VarId, Vec<usize>>;
 
 impl Lowering<'_> {
-    pub(super) fn keeping(&self, block: &Stmt) -> Keeping {
+    pub(super) fn keeping(&self, block: &Stmt, takes_time: bool) -> Keeping {
         if self.held_updates(block).is_some_and(|count| count <= MOST_HELD_UPDATES) {
             Keeping::Registers
-        } else if !self.options.unoptimised && self.footprint(block, &[]).is_some() {
-            Keeping::List
+        } else if let Some(footprint) = self.footprint(block, &[]).filter(|_| !self.options.unoptimised) {
+            let fits = footprint.keys().all(|var| self.has_shelf_for(*var));
+            if takes_time && fits { Keeping::Shelves } else { Keeping::List }
         } else {
             Keeping::Runtime
         }

@@ -38,7 +38,7 @@ impl<'m> Lowering<'m> {
                 takes_time,
                 endless,
                 abandon: self.code.label(),
-                keeping: self.keeping(stmt),
+                keeping: self.keeping(stmt, after.is_some() || timed),
                 listed: self.code.variable_from(0),
                 conditions: 0,
                 pending: Vec::new(),
@@ -60,7 +60,7 @@ impl<'m> Lowering<'m> {
             Some(branch)
         });
 
-        if keeping != Keeping::Registers && (after.is_some() || timed) {
+        if matches!(keeping, Keeping::List | Keeping::Runtime) && (after.is_some() || timed) {
             self.mark_irregular();
         }
         self.when(endless, |this| this.wait_for_ever(span));

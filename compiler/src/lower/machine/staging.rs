@@ -13,6 +13,7 @@ use horolog_vm::Span;
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::{Reason, Write};
 use horolog_vm::service::{Service, update};
+use std::collections::BTreeSet;
 
 #[derive(Clone)]
 pub enum Effect {
@@ -66,7 +67,9 @@ impl Lowering<'_> {
         self.program.writes.push(Write { span, variable, key_words });
 
         let mut reached = self.code.constant(1);
-        if keeping != Keeping::Registers {
+        if let (Keeping::Shelves, Effect::Write(location, value)) = (keeping, &effect) {
+            self.shelve(location, *value);
+        } else if keeping != Keeping::Registers {
             let zero = self.code.constant(0);
             let (index, value) =
                 effect.parts().map_or((zero, zero.into()), |(spot, value)| (self.present(spot), value));
@@ -183,6 +186,11 @@ impl Lowering<'_> {
             Keeping::Registers => pending
                 .iter()
                 .for_each(|pending| self.when(pending.reached, |this| carry_out(this, &pending.effect, pending.write))),
+            Keeping::Shelves => {
+                let written = pending.iter().filter_map(|pending| self.program.writes[pending.write as usize].variable);
+                let written: BTreeSet<_> = written.collect();
+                written.into_iter().for_each(|variable| self.write_shelved(variable as usize, span));
+            }
             _ if pending.is_empty() => {}
             Keeping::List if self.options.recording => {
                 let in_order = self.reverse_list(updates);

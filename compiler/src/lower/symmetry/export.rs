@@ -3,7 +3,9 @@
 use super::registers::Holding;
 use crate::ir::Frames;
 use crate::lower::Lowering;
-use crate::lower::layout::instances;
+use crate::lower::layout::{Key, instances};
+use crate::lower::machine::SHELVED_VALUE;
+use crate::model::VarId;
 use crate::symmetry::SortId;
 use horolog_vm::Type;
 use horolog_vm::exploring::{Content, Part};
@@ -13,6 +15,9 @@ use std::collections::BTreeSet;
 
 impl Lowering<'_> {
     pub fn describe_symmetry(&mut self, parts: &[Part], frames: &[Frames]) -> Symmetry {
+        if self.sorts.types.is_empty() {
+            return Symmetry::default();
+        }
         let mut symmetry = Symmetry {
             sorts: Vec::new(),
             parts: parts.iter().map(|part| self.part_coding(part)).collect(),
@@ -66,12 +71,24 @@ impl Lowering<'_> {
             Content::Until(at) | Content::Frame(at) | Content::Process(at) => {
                 self.named_coding(&part.indices, &self.plan.processes[at].names.clone())
             }
+            Content::Other if let Some((process, var)) = self.shelf_of(part) => {
+                let names = [&self.plan.processes[process].names[..], &model.vars[var].head.indices].concat();
+                self.named_coding(&part.indices, &names)
+            }
             Content::Other => {
                 let sorts = self.sorts.types.iter().enumerate().filter(|(_, ty)| part.indices.contains(ty));
                 self.renamings.given_up.extend(sorts.map(|(sort, _)| sort));
                 Coding::default()
             }
         }
+    }
+
+    /// The process and the variable whose shelf a part is.
+    fn shelf_of(&self, part: &Part) -> Option<(usize, VarId)> {
+        self.known.fields.keys().find_map(|key| match *key {
+            Key::Shelf(process, var) if self.field_if_used(key) == Some(part.field) => Some((process, var)),
+            _ => None,
+        })
     }
 
     fn key_codings(&self, observation: usize) -> Vec<Coding> {
@@ -98,6 +115,9 @@ impl Lowering<'_> {
                     .into_iter()
                     .map(|(point, word, coding)| holder(word, Some((field, point..=point)), coding))
                     .collect()
+            }
+            Content::Other if let Some((_, var)) = self.shelf_of(part) => {
+                vec![holder(SHELVED_VALUE, Some((part.field, 1..=1)), self.value_coding(self.sorts.of_variable(var)))]
             }
             _ => {
                 let ports = self.renamings.ports.extract_if(.., |port| port.firing == part.field).collect::<Vec<_>>();
