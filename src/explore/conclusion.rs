@@ -18,6 +18,7 @@ pub(super) fn conclude(model: &Model, searched: Searched, options: &ExploreOptio
         method: method.shown(),
         until: options.until.clone(),
         coverage: survey.coverage,
+        symmetric: survey.symmetric,
         deadlock: None,
         verdicts: requirements(&program).map(|_| Verdict::Unknown).collect(),
         violated: Default::default(),

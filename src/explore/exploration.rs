@@ -17,6 +17,7 @@ pub struct Exploration {
     pub(super) method: Search,
     pub(super) until: Option<Number>,
     pub(super) coverage: Coverage,
+    pub(super) symmetric: Vec<String>,
     pub(super) deadlock: Option<bool>,
     /// For each invariant and then each property, the verdict on its instances.
     pub(super) verdicts: Vec<Verdict>,
@@ -104,6 +105,11 @@ impl Exploration {
     /// How many states and edges it saw.
     pub fn coverage(&self) -> Coverage {
         self.coverage
+    }
+
+    /// The sorts whose members it found interchangeable. States that differ only by a renaming of them count as one.
+    pub fn symmetric_sorts(&self) -> &[String] {
+        &self.symmetric
     }
 
     /// Whether some run comes to a state in which nothing can happen any more, if that is known.

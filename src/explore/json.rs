@@ -13,6 +13,7 @@ impl Serialize for Exploration {
         map.serialize_entry("method", self.method.name())?;
         map.serialize_entry("states", &self.coverage.states)?;
         map.serialize_entry("edges", &self.coverage.edges)?;
+        map.serialize_entry("symmetry", &self.symmetric)?;
         map.serialize_entry("deadlock", &self.deadlock)?;
         map.serialize_entry("requirements", &self.requirements())?;
         map.serialize_entry("bounds", &self.bounds())?;

@@ -32,6 +32,10 @@ impl fmt::Display for Exploration {
             let (depth, waiting) = (counted(self.coverage.depth, "edge"), counted(self.coverage.waiting, "state"));
             writeln!(f, "It has seen every run of up to {depth}, and has {waiting} still to follow.")?;
         }
+        if !self.symmetric.is_empty() {
+            let sorts = self.symmetric.join("` or `");
+            writeln!(f, "States that differ only by a renaming of `{sorts}` count as one.")?;
+        }
         if let Some(time) = time.filter(|_| self.shows_deadlock()) {
             writeln!(f, "There is a deadlock: in the run below, nothing more can happen after time {time}.")?;
         } else if self.deadlock == Some(false) {

@@ -40,6 +40,11 @@ fn logic() {
 }
 
 #[test]
+fn explore() {
+    check_folder("tests/cases/explore");
+}
+
+#[test]
 fn errors() {
     check_folder("tests/cases/errors");
 }

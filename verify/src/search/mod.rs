@@ -47,6 +47,8 @@ pub struct Survey {
     pub deadlock: Option<Path>,
     /// By observation and the words of its indices.
     pub bounds: BTreeMap<(usize, Vec<i64>), Extremes>,
+    /// The names of the sorts whose members it has treated as interchangeable.
+    pub symmetric: Vec<String>,
     /// The first thing that it could not follow. It has then seen only some of the runs.
     pub uncovered: Option<Diagnostic>,
     /// Whether all steps at some instant were ever done. If not, no property has been put to any test.

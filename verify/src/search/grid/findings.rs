@@ -1,6 +1,7 @@
 //! What turns show besides their successors.
 
 use super::image::{Subject, exact};
+use crate::search::symmetry::Canoniser;
 use crate::search::{Extreme, Extremes};
 use horolog_vm::exploring::Sample;
 use horolog_vm::{Diagnostic, Scale, Type};
@@ -27,6 +28,10 @@ fn ordered(word: i64, ty: Type) -> i64 {
     if ty == Type::Float && word < 0 { word ^ i64::MAX } else { word }
 }
 
+fn widen(known: &mut (i64, i64), (least, greatest): (i64, i64)) {
+    *known = (known.0.min(least), known.1.max(greatest));
+}
+
 impl Findings {
     pub fn observe(&mut self, Sample { observation, keys, value }: Sample, subject: Subject<'_>) {
         let value = ordered(value, subject.exploring.samples[observation]);
@@ -34,8 +39,11 @@ impl Findings {
     }
 
     fn include(&mut self, key: (usize, Vec<i64>), (least, greatest): (i64, i64)) {
-        let known = self.bounds.entry(key).or_insert((least, greatest));
-        *known = (known.0.min(least), known.1.max(greatest));
+        widen(self.bounds.entry(key).or_insert((least, greatest)), (least, greatest));
+    }
+
+    pub fn spread(&mut self, canoniser: &Canoniser<'_>) {
+        canoniser.spread(&mut self.bounds, widen);
     }
 
     pub fn absorb(&mut self, later: Self) {

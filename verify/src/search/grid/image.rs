@@ -13,6 +13,7 @@ pub struct Subject<'a> {
     pub program: &'a Program,
     pub exploring: &'a Exploring,
     pub horizon: Option<i64>,
+    pub symmetry: bool,
 }
 
 impl<'a> Subject<'a> {

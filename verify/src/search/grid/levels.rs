@@ -159,8 +159,19 @@ impl<'a> Levels<'a> {
             },
         };
         let deadlock = self.deadlock.map(|state| tracer.path_to(Some(state)).0);
+        let canoniser = self.workers[0].symmetric.as_ref().map(|symmetric| &symmetric.canoniser);
+        canoniser.into_iter().for_each(|canoniser| self.findings.spread(canoniser));
+        let symmetric = canoniser.map(|canoniser| canoniser.sort_names()).unwrap_or_default();
         let bounds = self.findings.bounds(subject);
-        Survey { end, coverage, deadlock, bounds, uncovered: self.findings.uncovered, settles: self.findings.settles }
+        Survey {
+            end,
+            coverage,
+            deadlock,
+            bounds,
+            symmetric,
+            uncovered: self.findings.uncovered,
+            settles: self.findings.settles,
+        }
     }
 }
 

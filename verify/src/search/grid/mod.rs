@@ -10,6 +10,7 @@ mod path;
 mod rows;
 mod stepper;
 mod store;
+mod symmetric;
 mod table;
 mod turns;
 mod widths;
@@ -33,5 +34,5 @@ pub fn grid(program: &Arc<Program>, engines: &EngineMaker<'_>, brief: Brief<'_>)
     {
         return refuse("this model's numbers are too large or too fine for a grid");
     }
-    Levels::search(Subject { program, exploring, horizon: brief.horizon }, engines, brief)
+    Levels::search(Subject { program, exploring, horizon: brief.horizon, symmetry: brief.symmetry }, engines, brief)
 }

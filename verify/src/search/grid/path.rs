@@ -5,7 +5,9 @@ use super::findings::Ending;
 use super::image::{Change, Subject, apply};
 use super::stepper::{Sink, Trail};
 use super::store::Store;
+use super::symmetric::Symmetric;
 use super::worker::Worker;
+use crate::search::symmetry::Renaming;
 use crate::search::{Answer, Path, Step};
 
 /// Some states that were expanded together. They end where those of the next round start, as do their children.
@@ -23,20 +25,26 @@ pub struct Tracer<'t, 'a> {
 }
 
 /// Looks for the first edge to a state. Without one, it is left with the last trail.
-struct Matcher {
+struct Matcher<'m, 'a> {
+    /// With what takes the indices of the run to those of the last stored state.
+    symmetric: Option<(&'m mut Symmetric<'a>, &'m mut Renaming)>,
     wanted: Option<Vec<i64>>,
     trail: Trail,
     reached: Option<Vec<i64>>,
 }
 
-impl Sink for Matcher {
+impl Sink for Matcher<'_, '_> {
     const TRACES: bool = true;
 
     fn edge(&mut self, from: &[i64], changes: &[Change]) -> Result<(), Ending> {
         if let Some(wanted) = self.wanted.as_ref().filter(|_| self.reached.is_none()) {
             let mut image = from.to_vec();
             apply(changes, &mut image);
-            self.reached = (image == *wanted).then_some(image);
+            let is_wanted = match &mut self.symmetric {
+                Some((symmetric, naming)) => symmetric.follows(&image, wanted, naming),
+                None => image == *wanted,
+            };
+            self.reached = is_wanted.then_some(image);
         }
         Ok(())
     }
@@ -56,10 +64,13 @@ impl Tracer<'_, '_> {
         states.reverse();
         let (mut path, mut now, mut image) = (Path::default(), 0, None::<Vec<i64>>);
         let mut ending = None;
+        let mut naming = self.worker.symmetric.as_ref().map(|symmetric| symmetric.canoniser.identity());
         for state in states.into_iter().map(Some).chain([None]) {
             let wanted = state.map(|state| self.store.packing.unpack(&self.store.rows.get(state)));
-            let mut matcher = Matcher { wanted, trail: Trail::default(), reached: None };
-            let Worker { stepper, steppers, .. } = &mut *self.worker;
+            let Worker { stepper, steppers, symmetric, .. } = &mut *self.worker;
+            // Initial states are stored as they are.
+            let symmetric = symmetric.as_mut().zip(naming.as_mut()).filter(|_| image.is_some());
+            let mut matcher = Matcher { symmetric, wanted, trail: Trail::default(), reached: None };
             ending = match &image {
                 Some(image) => {
                     stepper.turns.load(image);
@@ -67,8 +78,9 @@ impl Tracer<'_, '_> {
                 }
                 None => stepper.starts(&mut matcher).err(),
             };
+            let Matcher { trail, reached, .. } = matcher;
             let answers = |given: &[Given]| given.iter().map(|&given| self.answer(given)).collect();
-            let (Trail { taken, given, passed }, mut asked) = (matcher.trail, 0);
+            let (Trail { taken, given, passed }, mut asked) = (trail, 0);
             if image.is_none() {
                 path.start = answers(&given);
             }
@@ -82,7 +94,7 @@ impl Tracer<'_, '_> {
                 });
             }
             now += i128::from(passed);
-            image = matcher.reached;
+            image = reached;
         }
         path.end = self.subject.time(now);
         self.worker.forget_state();

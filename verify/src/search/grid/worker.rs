@@ -5,6 +5,7 @@ use super::image::{Change, Subject, apply};
 use super::packing::Packing;
 use super::stepper::{Sink, Stepper, steppers};
 use super::store::Store;
+use super::symmetric::Symmetric;
 use super::widths::Misfits;
 use std::ops::Range;
 
@@ -28,6 +29,7 @@ pub struct Batch {
 pub struct Worker<'a> {
     pub stepper: Stepper<'a>,
     pub steppers: Vec<u32>,
+    pub symmetric: Option<Symmetric<'a>>,
     pub batch: Batch,
     /// The states that it is to expand next.
     pub share: Range<usize>,
@@ -37,7 +39,8 @@ pub struct Worker<'a> {
 }
 
 /// Packs each successor by changing a copy of its state's row.
-struct Packer<'a> {
+struct Packer<'a, 's> {
+    symmetric: Option<&'a mut Symmetric<'s>>,
     packing: &'a Packing,
     /// Empty if there is no such row.
     row: &'a [u64],
@@ -45,7 +48,7 @@ struct Packer<'a> {
     most_words: usize,
 }
 
-impl Packer<'_> {
+impl Packer<'_, '_> {
     #[inline]
     fn write(&mut self, start: usize, changes: impl Iterator<Item = Change>) {
         for (word, value) in changes {
@@ -56,7 +59,7 @@ impl Packer<'_> {
     }
 }
 
-impl Sink for Packer<'_> {
+impl Sink for Packer<'_, '_> {
     #[inline]
     fn edge(&mut self, from: &[i64], changes: &[Change]) -> Result<(), Ending> {
         let start = self.batch.successors.len();
@@ -70,7 +73,10 @@ impl Sink for Packer<'_> {
             self.write(start, (0..).zip(image));
         } else {
             self.batch.successors.extend_from_slice(self.row);
+            let mut symmetric = self.symmetric.take();
+            let changes = symmetric.as_mut().map_or(changes, |symmetric| symmetric.redirect(from, changes));
             self.write(start, changes.iter().copied());
+            self.symmetric = symmetric;
         }
         Ok(())
     }
@@ -79,7 +85,8 @@ impl Sink for Packer<'_> {
 impl<'a> Worker<'a> {
     pub fn new(subject: Subject<'a>, stepper: Stepper<'a>, memory: usize) -> Self {
         let (steppers, most_words) = (steppers(subject), (memory / size_of::<u64>()).max(2 * FULL_BATCH_WORDS));
-        Self { stepper, steppers, batch: Batch::default(), share: 0..0, loaded: Vec::new(), most_words }
+        let symmetric = Symmetric::new(subject);
+        Self { stepper, steppers, symmetric, batch: Batch::default(), share: 0..0, loaded: Vec::new(), most_words }
     }
 
     /// Must follow a change of the packing, or of the stepper's state by another.
@@ -97,7 +104,8 @@ impl<'a> Worker<'a> {
     pub fn start(&mut self, packing: &Packing) {
         self.clear_batch();
         self.forget_state();
-        let mut packer = Packer { packing, row: &[], batch: &mut self.batch, most_words: self.most_words };
+        let mut packer =
+            Packer { symmetric: None, packing, row: &[], batch: &mut self.batch, most_words: self.most_words };
         self.batch.ending = self.stepper.starts(&mut packer).err();
         self.batch.findings = std::mem::take(&mut self.stepper.turns.findings);
     }
@@ -108,8 +116,13 @@ impl<'a> Worker<'a> {
         for number in self.share.clone() {
             store.rows.read(number, &mut row);
             self.load(&store.packing, &row);
-            let mut packer =
-                Packer { packing: &store.packing, row: &row, batch: &mut self.batch, most_words: self.most_words };
+            let mut packer = Packer {
+                symmetric: self.symmetric.as_mut(),
+                packing: &store.packing,
+                row: &row,
+                batch: &mut self.batch,
+                most_words: self.most_words,
+            };
             match self.stepper.successors(&self.steppers, &mut packer) {
                 Ok(true) => _ = self.batch.deadlock.get_or_insert(number),
                 Ok(false) => {}

@@ -10,6 +10,7 @@ pub use renaming::Renaming;
 
 use horolog_vm::Program;
 use horolog_vm::symmetry::{Coding, Symmetry};
+use std::collections::{BTreeMap, BTreeSet};
 use strand::{Axis, Strand};
 
 /// The rank of the clock that a word stands for, given its address and value. Equal clocks have equal ranks.
@@ -21,7 +22,7 @@ pub fn no_clocks(_: usize, _: i64) -> Option<u32> {
     None
 }
 
-/// An image is the words of memory from address 0 to the end of the state, and has no heap records.
+/// An image starts with the words of `Program::state`, and has no heap records. Addresses here count from there.
 #[derive(Clone)]
 pub struct Canoniser<'p> {
     program: &'p Program,
@@ -65,8 +66,8 @@ impl<'p> Canoniser<'p> {
         let symmetry = &exploring.symmetry;
         let renaming = Renaming::identity(&symmetry.sorts);
         let starts = renaming.starts().to_vec();
-        let (own, linking): (Vec<_>, Vec<_>) =
-            strand::strands(exploring, &starts).partition(|strand| strand.axes.len() == 1 && strand.holders.is_empty());
+        let (own, linking): (Vec<_>, Vec<_>) = strand::strands(exploring, program.state.start, &starts)
+            .partition(|strand| strand.axes.len() == 1 && strand.holders.is_empty());
         let members = starts[symmetry.sorts.len()];
         Some(Self {
             program,
@@ -101,9 +102,7 @@ impl<'p> Canoniser<'p> {
     }
 
     fn rename_by_way_of(&self, renaming: &Renaming, image: &mut [i64], before: &mut Vec<i64>) {
-        let state = self.program.state.start as usize..self.program.state.end as usize;
-        before.resize(state.end, 0);
-        before[state.clone()].copy_from_slice(&image[state]);
+        image[..self.program.state.len()].clone_into(before);
         for &(first, axis) in &self.own {
             for (from, &to) in renaming.members()[axis.members()].iter().enumerate() {
                 image[first + (to as usize - axis.start) * axis.step] = before[first + from * axis.step];
@@ -231,10 +230,26 @@ impl<'p> Canoniser<'p> {
         })
     }
 
+    pub fn sort_names(&self) -> Vec<String> {
+        let names: BTreeSet<_> = self.symmetry.sorts.iter().map(|sort| sort.name.clone()).collect();
+        names.into_iter().collect()
+    }
+
+    /// What was seen of an observation at some indices is so of all that renamings make of those. `join` adds the
+    /// second to the first.
+    pub fn spread<T: Clone>(&self, seen: &mut BTreeMap<(usize, Vec<i64>), T>, join: impl Fn(&mut T, T)) {
+        let mut pending = std::mem::take(seen);
+        while let Some(((observation, keys), mut all)) = pending.pop_first() {
+            let orbit: Vec<_> = self.orbit(observation, &keys).into_iter().map(|keys| (observation, keys)).collect();
+            orbit.iter().filter_map(|key| pending.remove(key)).for_each(|other| join(&mut all, other));
+            seen.extend(orbit.into_iter().map(|key| (key, all.clone())));
+        }
+    }
+
     /// All that renamings make of the words of an observation's indices.
-    pub fn orbit(&self, observation: usize, keys: &[i64]) -> Vec<Vec<i64>> {
+    fn orbit(&self, observation: usize, keys: &[i64]) -> BTreeSet<Vec<i64>> {
         let generators = Renaming::generators(&self.symmetry.sorts);
-        let (mut seen, mut pending) = (std::collections::BTreeSet::from([keys.to_vec()]), vec![keys.to_vec()]);
+        let (mut seen, mut pending) = (BTreeSet::from([keys.to_vec()]), vec![keys.to_vec()]);
         while let Some(keys) = pending.pop() {
             for renaming in &generators {
                 let words = keys.iter().zip(&self.symmetry.observations[observation]);
@@ -244,6 +259,6 @@ impl<'p> Canoniser<'p> {
                 }
             }
         }
-        seen.into_iter().collect()
+        seen
     }
 }

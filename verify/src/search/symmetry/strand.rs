@@ -43,8 +43,8 @@ impl Axis {
     }
 }
 
-/// All whose words a renaming can move or change.
-pub fn strands<'p>(exploring: &'p Exploring, starts: &[usize]) -> impl Iterator<Item = Strand<'p>> {
+/// All whose words a renaming can move or change. Addresses count from `origin`.
+pub fn strands<'p>(exploring: &'p Exploring, origin: u32, starts: &[usize]) -> impl Iterator<Item = Strand<'p>> {
     let symmetry = &exploring.symmetry;
     let mut strands = Vec::new();
     for (at, (Part { field, words, .. }, coding)) in exploring.parts.iter().zip(&symmetry.parts).enumerate() {
@@ -59,21 +59,26 @@ pub fn strands<'p>(exploring: &'p Exploring, starts: &[usize]) -> impl Iterator<
         let axes: Vec<_> = axes.collect();
         let is_first = |instance: &usize| axes.iter().all(|axis| (instance / axis.weight).is_multiple_of(axis.size));
         for instance in (0..coding.count as usize).filter(is_first) {
-            strands.extend((0..*words).map(|word| Strand {
-                address: (field.base + word) as usize + instance * field.stride as usize,
-                axes: axes.clone(),
-                holders:
-                    holders.iter().filter(|holder| holder.word == word).map(|holder| held(holder, instance)).collect(),
+            strands.extend((0..*words).map(|word| {
+                Strand {
+                    address: (field.base + word - origin) as usize + instance * field.stride as usize,
+                    axes: axes.clone(),
+                    holders: holders
+                        .iter()
+                        .filter(|holder| holder.word == word)
+                        .map(|holder| held(holder, origin, instance))
+                        .collect(),
+                }
             }));
         }
     }
     strands.into_iter().filter(|strand| !strand.axes.is_empty() || !strand.holders.is_empty())
 }
 
-fn held(holder: &Holder, instance: usize) -> (Option<Points>, &Coding) {
+fn held(holder: &Holder, origin: u32, instance: usize) -> (Option<Points>, &Coding) {
     let points = holder.at.clone().map(|(field, range)| {
         let stride = field.stride as usize;
-        Points { address: field.base as usize + instance * stride, stride, range }
+        Points { address: (field.base - origin) as usize + instance * stride, stride, range }
     });
     (points, &holder.coding)
 }
