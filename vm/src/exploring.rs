@@ -21,8 +21,9 @@ pub mod turn {
 }
 
 pub const NEVER: i64 = i64::MAX;
-/// What `header::BUDGET` holds before a turn. One that spends it all stops as uncovered.
-pub const TURN_BUDGET: i64 = 1 << 24;
+/// What `header::BUDGET` holds before a turn. One that spends it all stops as uncovered, and ends the search: it
+/// would cost as much in every state, and in each of the ways that it can go.
+pub const TURN_BUDGET: i64 = 1 << 18;
 
 #[derive(Clone, Debug, Default)]
 pub struct Exploring {

@@ -13,6 +13,8 @@ pub enum Ending {
     Stopped { site: u32, detail: i64 },
     Refine(Scale),
     OutOfMemory,
+    /// A turn has spent its budget.
+    Endless,
 }
 
 #[derive(Default)]

@@ -149,7 +149,7 @@ impl<'a> Levels<'a> {
         let (subject, coverage) = (self.subject, self.coverage());
         let mut tracer = Tracer { subject, store: &self.store, rounds: &self.rounds, worker: &mut self.workers[0] };
         let end = match outcome {
-            Ok(true) => End::Complete,
+            Ok(true) | Err(Ending::Endless) => End::Complete,
             Ok(false) => End::Interrupted(self.widths.suspect(subject, self.depth)),
             Err(Ending::OutOfMemory) => End::OutOfMemory(self.widths.suspect(subject, self.depth)),
             Err(Ending::Refine(scale)) => End::Refine(scale),

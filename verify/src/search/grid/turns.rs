@@ -103,6 +103,7 @@ impl<'a> Turns<'a> {
         let program = self.subject.program;
         let details = [0, 1].map(|word| self.machine.memory[(header::DETAILS + word) as usize]);
         let said = [turn::ALARM, turn::LINGERS, turn::MERGED].map(|word| (word, self.said(word)));
+        let is_spent = self.machine.memory[header::BUDGET as usize] <= 0;
         self.machine.roll_back();
         self.machine.clear_heap(program);
         self.machine.memory.words_mut()[..self.surroundings.len()].copy_from_slice(&self.surroundings);
@@ -125,7 +126,7 @@ impl<'a> Turns<'a> {
             _ => Diagnostic::warning("the engine could not finish a step"),
         };
         self.findings.uncovered.get_or_insert(uncovered);
-        Ok(Turn::Dropped)
+        if is_spent { Err(Ending::Endless) } else { Ok(Turn::Dropped) }
     }
 
     /// Undoes a turn, and lists what it had changed.
