@@ -55,10 +55,9 @@ fn no_grid() -> Diagnostic {
 
 impl Method {
     pub fn search(self, program: &Arc<Program>, engine: Engine, brief: Brief<'_>) -> Result<Survey, Error> {
-        let missing = || Err(Error::Internal(format!("the search {self:?} is missing")));
         match self {
             Self::Flat => Ok(search::grid(program, &engines::for_search(program, engine)?, brief)),
-            Self::Concrete | Self::Zones => missing(),
+            Self::Concrete | Self::Zones => Ok(search::general(program, brief)),
         }
     }
 

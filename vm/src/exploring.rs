@@ -17,7 +17,9 @@ pub mod turn {
     pub const LINGERS: u32 = 1;
     /// How many further turns of the same process, which no other can see, have been made part of this one.
     pub const MERGED: u32 = 2;
-    pub const WORDS: u32 = 3;
+    /// With symbolic time, the statement that is running: a position in `Program::choices`, plus 1.
+    pub const LINE: u32 = 3;
+    pub const WORDS: u32 = 4;
 }
 
 pub const NEVER: i64 = i64::MAX;
@@ -35,6 +37,8 @@ pub struct Exploring {
     pub parts: Vec<Part>,
     /// For each observation, the type in which `Sample` gives its values.
     pub samples: Vec<Type>,
+    /// Whether times are unknowns of a zone.
+    pub symbolic: bool,
     /// Whether anything can take time or read it.
     pub timed: bool,
     /// Whether no heap record outlasts a turn, and the only times in the state are those of [`Content::Until`]. With
@@ -89,6 +93,8 @@ pub enum Content {
     Place(usize),
     /// When the delay that a process is in ends.
     Until(usize),
+    /// Whether it may last longer.
+    Lingers(usize),
     /// The saved registers of an agent or an input.
     Frame(usize),
     /// Anything else of a process: where it will resume, or the firing that it is in.

@@ -112,6 +112,15 @@ impl<'m> Lowering<'m> {
         }
     }
 
+    /// Tells a zone search what to blame for a use of time that it cannot follow.
+    pub fn note_line(&mut self, span: Span) {
+        if self.is_symbolic() {
+            let (word, site) = (self.turn_word(turn::LINE), self.choice_site(span));
+            let line = self.code.add(site, 1);
+            self.code.store(word, line);
+        }
+    }
+
     pub fn set_alarm(&mut self, time: Words) {
         let alarm = self.turn_word(turn::ALARM);
         self.code.store(alarm, time.low);
@@ -221,6 +230,7 @@ impl<'m> Lowering<'m> {
                 .collect(),
             parts,
             samples: (0..self.model.observations.len()).map(|id| self.sample_type(id)).collect(),
+            symbolic: self.is_symbolic(),
             timed: self.known.has(Mark::Timed),
             has_long_delays: self.known.has(Mark::LongDelay),
             flat: !self.known.has(Mark::Irregular),
@@ -243,6 +253,7 @@ impl<'m> Lowering<'m> {
             Key::Var(variable) => Content::Variable(variable),
             Key::Place(place, _) => Content::Place(place),
             Key::Process(process, ProcessPart::Until) => Content::Until(process),
+            Key::Process(process, ProcessPart::Lingers) => Content::Lingers(process),
             Key::Process(process, _) => Content::Process(process),
             Key::Transition(actor, _) => Content::Process(self.first_process(actor)),
             _ => Content::Other,
@@ -253,7 +264,7 @@ impl<'m> Lowering<'m> {
         let (family, span) = match content {
             Content::Variable(at) => (Some(&self.model.vars[at].head.family), self.model.vars[at].head.span),
             Content::Place(at) => (Some(&self.model.places[at].head.family), self.model.places[at].head.span),
-            Content::Until(at) | Content::Frame(at) | Content::Process(at) => {
+            Content::Until(at) | Content::Lingers(at) | Content::Frame(at) | Content::Process(at) => {
                 (Some(&self.program.processes[at].family), self.program.processes[at].span)
             }
             Content::Other => (None, Span::default()),

@@ -1,8 +1,10 @@
 //! Searches all the runs of a program that was lowered for exploring: see [`horolog_vm::exploring`].
 
+mod general;
 mod grid;
 pub mod symmetry;
 
+pub use general::general;
 pub use grid::grid;
 
 use horolog_vm::report::Exact;

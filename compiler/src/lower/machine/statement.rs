@@ -11,6 +11,7 @@ use horolog_vm::program::{FaultKind, Group};
 impl<'m> Lowering<'m> {
     pub fn statement(&mut self, stmt: &'m Stmt) {
         let span = stmt.span;
+        self.note_line(span);
         match &stmt.kind {
             StmtKind::Skip => {}
             StmtKind::Halt => self.deliver(Effect::Halt, span),

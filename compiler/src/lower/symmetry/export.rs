@@ -43,7 +43,7 @@ impl Lowering<'_> {
     /// The sorts that index something which can change.
     fn sorts_of_families(&self, parts: &[Part], codings: &[Coding]) -> BTreeSet<SortId> {
         let changes = |part: &Part| match part.content {
-            Content::Until(at) | Content::Frame(at) | Content::Process(at) => {
+            Content::Until(at) | Content::Lingers(at) | Content::Frame(at) | Content::Process(at) => {
                 self.program.processes[at].kind != ProcessKind::Invariant
             }
             _ => true,
@@ -68,7 +68,7 @@ impl Lowering<'_> {
         match part.content {
             Content::Variable(var) => self.named_coding(&part.indices, &model.vars[var].head.indices),
             Content::Place(place) => self.named_coding(&part.indices, &model.places[place].head.indices),
-            Content::Until(at) | Content::Frame(at) | Content::Process(at) => {
+            Content::Until(at) | Content::Lingers(at) | Content::Frame(at) | Content::Process(at) => {
                 self.named_coding(&part.indices, &self.plan.processes[at].names.clone())
             }
             Content::Other if let Some((process, var)) = self.shelf_of(part) => {

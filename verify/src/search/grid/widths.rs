@@ -120,6 +120,6 @@ fn is_unbounded(subject: Subject<'_>, part: &Part) -> bool {
     match part.content {
         Content::Variable(variable) => subject.program.variables[variable].ty.size().is_none(),
         Content::Place(_) | Content::Frame(_) => true,
-        Content::Until(_) | Content::Process(_) | Content::Other => false,
+        Content::Until(_) | Content::Lingers(_) | Content::Process(_) | Content::Other => false,
     }
 }

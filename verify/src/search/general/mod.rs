@@ -1,0 +1,250 @@
+//! Searches states that hold heap records, or times that are unknowns of a zone.
+//!
+//! Each time in the state is a point of the zone, the end of each delay among them. The bytecode runs on handles for
+//! those, and a comparison that the zone leaves open goes both ways.
+
+mod edges;
+mod executor;
+mod extremes;
+mod growth;
+mod precision;
+mod retrace;
+mod script;
+mod snapshot;
+mod store;
+mod times;
+mod trail;
+mod zone;
+
+use super::{Brief, Coverage, End, Path, Survey};
+use edges::{Label, Outcome, Setting, Stepper};
+use extremes::{Subject, Tally};
+use horolog_vm::program::Reason;
+use horolog_vm::{Diagnostic, Program, Span};
+use precision::{Need, Precision};
+use retrace::Retraced;
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use store::Store;
+use times::Cut;
+use zone::Ceiling;
+
+/// States are expanded so many at a time, side by side, and what they lead to is then stored in order.
+const BATCH: usize = 256;
+const LEAST_SHARED_BATCH: usize = 32;
+/// After so many new starts, a search makes do with the precision that it has.
+const MOST_ROUNDS: usize = 300;
+
+/// The search of a program that is lowered for exploring, and whose numbers take one word.
+pub fn general(program: &Program, mut brief: Brief<'_>) -> Survey {
+    let Some(exploring) = &program.exploring else { return Survey::default() };
+    let constants = program.functions.iter().flat_map(|function| function.constants.iter().map(|(_, word)| word));
+    if constants.chain(program.data.iter().flat_map(|(_, words)| words)).any(|&word| times::is_reserved(word)) {
+        return Survey { uncovered: explain(times::TOO_LARGE, None), ..Survey::default() };
+    }
+    let setting = Setting::new(program, exploring, brief.horizon, brief.memory);
+    let (mut precision, mut unbounded, blank) = (Precision::default(), BTreeSet::new(), Precision::default());
+    let untils: BTreeSet<_> = setting.untils().collect();
+    for (_, class) in setting.chart.words.iter().filter(|(address, _)| untils.contains(address)) {
+        precision.meet(Need::Ceiling(*class, Ceiling { lower: 0, upper: 0 }), &blank, 0);
+    }
+    let mut rounds = 0;
+    loop {
+        rounds += 1;
+        let mut round = Round::new(&setting, &precision, brief.jobs, rounds < MOST_ROUNDS);
+        round.search(&mut brief);
+        if matches!(round.survey.end, End::Complete) && !round.must_restart() {
+            round.settle_doubts(&mut unbounded);
+        }
+        if !matches!(round.survey.end, End::Complete) || !round.must_restart() {
+            return Survey { bounds: round.tally.bounds(program, &exploring.samples), ..round.survey };
+        }
+        precision = round.next_precision;
+    }
+}
+
+/// One search from the start, at one precision.
+struct Round<'a> {
+    setting: &'a Setting<'a>,
+    precision: &'a Precision,
+    next_precision: Precision,
+    may_restart: bool,
+    steppers: Vec<Stepper<'a>>,
+    store: Store,
+    tally: Tally,
+    survey: Survey,
+}
+
+type Found = Vec<(Label, Outcome)>;
+
+impl<'a> Round<'a> {
+    fn new(setting: &'a Setting<'a>, precision: &'a Precision, jobs: usize, may_restart: bool) -> Self {
+        let steppers = (0..jobs.clamp(1, BATCH / 8)).map(|_| Stepper::new(setting, precision)).collect();
+        let (store, tally, survey) = Default::default();
+        Self { setting, precision, next_precision: precision.clone(), may_restart, steppers, store, tally, survey }
+    }
+
+    fn must_restart(&self) -> bool {
+        self.may_restart && self.next_precision != *self.precision
+    }
+
+    fn search(&mut self, brief: &mut Brief<'_>) {
+        let mut starts = Found::new();
+        self.steppers[0].expand(None, &mut |label, outcome| starts.push((label, outcome)));
+        self.absorb(vec![(None, starts)]);
+        let (mut next, mut patience) = (0, usize::MAX);
+        while matches!(self.survey.end, End::Complete) && next < self.store.nodes.len().min(patience) {
+            let waiting = (next..self.store.nodes.len()).filter(|&node| self.store.nodes[node].zone.is_some());
+            let batch: Vec<_> = waiting.take(BATCH).collect();
+            next = batch.last().map_or(self.store.nodes.len(), |last| last + 1);
+            let found = self.expand(&batch);
+            self.absorb(found);
+            // Going on for a while finds more of what the next round needs.
+            if self.must_restart() {
+                patience = patience.min(next + next / 2 + 4 * BATCH);
+            }
+            let Store { nodes, states, .. } = &self.store;
+            let (waiting, depth) = ((nodes.len() - next) as u64, nodes[next - 1].depth.into());
+            let edges = self.steppers.iter().map(|stepper| stepper.edges).sum();
+            self.survey.coverage = Coverage { states: *states, edges, waiting, depth, bytes: self.store.bytes() };
+            if matches!(self.survey.end, End::Complete) && waiting > 0 {
+                if self.store.bytes() > brief.memory || nodes.len() >= u32::MAX as usize / 2 {
+                    self.survey.end = End::OutOfMemory(self.growing());
+                } else if (brief.progress)(self.survey.coverage).is_break() {
+                    self.survey.end = End::Interrupted(self.growing());
+                }
+            }
+        }
+    }
+
+    fn expand(&mut self, batch: &[usize]) -> Vec<(Option<u32>, Found)> {
+        let (store, taken) = (&self.store, AtomicUsize::new(0));
+        let work = |stepper: &mut Stepper<'_>| {
+            let mut all = Vec::new();
+            while let Some(&position) = batch.get(taken.fetch_add(1, Ordering::Relaxed)) {
+                let (node, mut found) = (&store.nodes[position], Found::new());
+                stepper.expand(node.zone.as_ref().map(|zone| (&*node.key, zone)), &mut |label, outcome| {
+                    if !matches!(&outcome, Outcome::State(key, zone) if store.covers(key, zone)) {
+                        found.push((label, outcome));
+                    }
+                });
+                all.push((Some(position as u32), found));
+            }
+            all
+        };
+        let (own, others) = self.steppers.split_at_mut(1);
+        let mut all = std::thread::scope(|scope| {
+            let helping = others.iter_mut().filter(|_| batch.len() >= LEAST_SHARED_BATCH);
+            let threads: Vec<_> = helping
+                .filter_map(|stepper| std::thread::Builder::new().spawn_scoped(scope, || work(stepper)).ok())
+                .collect();
+            let mut all = work(&mut own[0]);
+            all.extend(
+                threads
+                    .into_iter()
+                    .flat_map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))),
+            );
+            all
+        });
+        all.sort_unstable_by_key(|(position, _)| *position);
+        all
+    }
+
+    fn absorb(&mut self, found: Vec<(Option<u32>, Found)>) {
+        let needs: Vec<_> =
+            self.steppers.iter_mut().flat_map(|stepper| std::mem::take(&mut stepper.executor.times.needs)).collect();
+        // A way that waits for a wider range has been dropped.
+        if !self.may_restart && needs.iter().any(|need| matches!(need, Need::Wider(_))) {
+            self.give_up_precision();
+        }
+        self.meet(needs);
+        self.survey.settles |= self.steppers.iter().any(|stepper| stepper.settles);
+        for (from, (label, outcome)) in
+            found.into_iter().flat_map(|(from, found)| found.into_iter().map(move |one| (from, one)))
+        {
+            match outcome {
+                _ if !matches!(self.survey.end, End::Complete) => return,
+                Outcome::State(key, zone) => self.store.add(from, label, &key, zone),
+                Outcome::Sighting(sighting) => self.tally.add(*sighting, from, &label),
+                Outcome::Deadlock if self.survey.deadlock.is_some() || self.must_restart() => {}
+                Outcome::Deadlock => self.survey.deadlock = self.path(from, &label, true),
+                Outcome::Cut { cut: Cut::Stop(site), detail, .. } => self.stop(site, detail, from, &label),
+                Outcome::Cut { cut: Cut::OutOfMemory, .. } => self.survey.end = End::OutOfMemory(self.growing()),
+                Outcome::Cut { cut, span, .. } => self.leave_uncovered(explain(cut, Some(span))),
+            }
+        }
+    }
+
+    fn meet(&mut self, needs: Vec<Need>) {
+        let longest = self.steppers.iter().map(|stepper| stepper.executor.times.longest).max().unwrap_or(0);
+        needs.into_iter().for_each(|need| self.next_precision.meet(need, self.precision, longest));
+    }
+
+    fn stop(&mut self, site: u32, detail: [i64; 2], from: Option<u32>, label: &Label) {
+        let program = self.setting.program;
+        let place = &program.sites[site as usize];
+        match &place.reason {
+            Reason::Halt => {}
+            Reason::Uncovered { title, help } => {
+                self.leave_uncovered(Some(Diagnostic::warning(title).at(place.span).help(help)))
+            }
+            Reason::Fault { remedy: Some(remedy), .. } if let Some(scale) = program.scale.refined(*remedy, detail) => {
+                self.survey.end = End::Refine(scale);
+            }
+            _ if self.must_restart() => {}
+            _ => self
+                .path(from, label, false)
+                .into_iter()
+                .for_each(|path| self.survey.end = End::Stopped { site, detail: detail[0], path }),
+        }
+    }
+
+    fn path(&mut self, from: Option<u32>, label: &Label, before_waiting: bool) -> Option<Path> {
+        let path = Retraced::new(self.setting, self.precision, &self.store.way(from, label))
+            .and_then(|way| way.path(before_waiting));
+        if path.is_none() {
+            self.give_up_precision();
+        }
+        path
+    }
+
+    fn give_up_precision(&mut self) {
+        let warning =
+            Diagnostic::warning("the zones cannot keep enough of this model's times to tell which runs there are");
+        self.leave_uncovered(Some(warning.help(
+            "a time that is moved again and again may fall ever further behind: give a horizon with `--until T`",
+        )));
+    }
+
+    fn leave_uncovered(&mut self, cause: Option<Diagnostic>) {
+        self.survey.uncovered = self.survey.uncovered.take().or(cause);
+    }
+
+    /// Shows that a doubtful bound is infinite, or asks for the precision that would tell what it is.
+    fn settle_doubts(&mut self, unbounded: &mut BTreeSet<(Subject, bool)>) {
+        let mut needs = Vec::new();
+        self.tally.review(|subject, negated, doubt| {
+            let side = (subject.clone(), negated);
+            let way = || Retraced::new(self.setting, self.precision, &self.store.way(doubt.from, &doubt.label));
+            let has_no_bound =
+                unbounded.contains(&side) || way().is_some_and(|way| way.is_unbounded(doubt.position, negated));
+            if has_no_bound {
+                _ = unbounded.insert(side)
+            } else {
+                needs.extend(doubt.classes.iter().copied().map(Need::Wider))
+            }
+            has_no_bound
+        });
+        self.meet(needs);
+    }
+
+    fn growing(&mut self) -> Option<Diagnostic> {
+        let (first, last) = self.store.nodes.first().zip(self.store.nodes.last())?;
+        growth::growing(&mut self.steppers[0], &first.key, &last.key)
+    }
+}
+
+fn explain(cut: Cut, span: Option<Span>) -> Option<Diagnostic> {
+    let Cut::Uncovered(title, help) = cut else { return None };
+    Some(span.into_iter().fold(Diagnostic::warning(title).help(help), Diagnostic::at))
+}

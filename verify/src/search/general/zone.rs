@@ -1,0 +1,269 @@
+//! Difference-bound matrices over points in time.
+//!
+//! A point may lie ahead, as the end of a delay does, so the *clock* of a point, which is `NOW` less the point, may be
+//! negative. Every matrix is kept closed: no bound follows more tightly from the others.
+
+/// The first two points of every zone.
+pub const NOW: usize = 0;
+pub const ZERO: usize = 1;
+
+/// Twice a number, plus 1 unless it is left out.
+pub type Bound = i64;
+pub const NONE: Bound = i64::MAX;
+const SAME: Bound = at_most(0);
+
+/// For a clock, the greatest numbers that it has been required to be above, and below.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Ceiling {
+    pub lower: i64,
+    pub upper: i64,
+}
+
+impl Ceiling {
+    pub const UNUSED: i64 = i64::MIN / 2;
+    pub const DEAD: Self = Self { lower: Self::UNUSED, upper: Self::UNUSED };
+}
+
+pub const fn at_most(number: i64) -> Bound {
+    2 * number + 1
+}
+
+/// Where times are whole, that is at most one less.
+pub fn below(number: i64, whole: bool) -> Bound {
+    2 * number - i64::from(whole)
+}
+
+/// If `a - b` breaks a bound, `b - a` meets this one.
+pub fn opposite(bound: Bound, whole: bool) -> Bound {
+    if bound & 1 == 1 { below(-(bound >> 1), whole) } else { at_most(-(bound >> 1)) }
+}
+
+#[inline]
+pub fn sum(a: Bound, b: Bound) -> Bound {
+    if a == NONE || b == NONE { NONE } else { a + b - ((a | b) & 1) }
+}
+
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Zone {
+    size: usize,
+    bounds: Vec<Bound>,
+}
+
+impl Clone for Zone {
+    fn clone(&self) -> Self {
+        Self { size: self.size, bounds: self.bounds.clone() }
+    }
+
+    fn clone_from(&mut self, other: &Self) {
+        self.size = other.size;
+        self.bounds.clone_from(&other.bounds);
+    }
+}
+
+/// A zone in as few bytes as its numbers allow.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Packed {
+    Tiny(Box<[i8]>),
+    Small(Box<[i32]>),
+    Large(Box<[i64]>),
+}
+
+impl Zone {
+    pub fn start() -> Self {
+        Self { size: 2, bounds: vec![SAME; 4] }
+    }
+
+    pub fn size(&self) -> usize {
+        self.size
+    }
+
+    /// The bound on `a - b`.
+    #[inline]
+    pub fn most(&self, a: usize, b: usize) -> Bound {
+        self.bounds[a * self.size + b]
+    }
+
+    pub fn allows(&self, a: usize, b: usize, bound: Bound) -> bool {
+        sum(bound, self.most(b, a)) >= SAME
+    }
+
+    /// The zone must allow it.
+    pub fn constrain(&mut self, a: usize, b: usize, bound: Bound) {
+        if bound < self.most(a, b) {
+            for row in 0..self.size {
+                let through = sum(self.most(row, a), bound);
+                if through < self.most(row, b) {
+                    self.relax(row, b, through);
+                }
+            }
+        }
+    }
+
+    /// Tightens a row by the ways through another point, which it reaches within `through`.
+    #[inline]
+    fn relax(&mut self, row: usize, via: usize, through: Bound) {
+        let size = self.size;
+        for column in 0..size {
+            let way = sum(through, self.bounds[via * size + column]);
+            let known = &mut self.bounds[row * size + column];
+            *known = way.min(*known);
+        }
+    }
+
+    fn close(&mut self) {
+        for via in 0..self.size {
+            for row in (0..self.size).filter(|&row| row != via) {
+                if self.most(row, via) != NONE {
+                    self.relax(row, via, self.most(row, via));
+                }
+            }
+        }
+    }
+
+    /// Adds a point that lies so far after another, and gives its position.
+    pub fn add(&mut self, from: usize, least: i64, most: Option<i64>) -> usize {
+        let (old, size) = (self.size, self.size + 1);
+        self.bounds.resize(size * size, SAME);
+        for row in (0..old).rev() {
+            self.bounds.copy_within(row * old..(row + 1) * old, row * size);
+        }
+        self.size = size;
+        for other in 0..old {
+            self.bounds[old * size + other] = sum(most.map_or(NONE, at_most), self.most(from, other));
+            self.bounds[other * size + old] = sum(self.most(other, from), at_most(-least));
+        }
+        self.bounds[size * size - 1] = SAME;
+        old
+    }
+
+    /// Lets any time pass.
+    pub fn elapse(&mut self) {
+        self.bounds[1..self.size].fill(NONE);
+    }
+
+    /// Becomes the zone of other points, each one of `old` plus a number.
+    pub fn select(&mut self, old: &Self, points: &[(usize, i64)]) {
+        self.size = points.len();
+        self.bounds.clear();
+        for &(a, by) in points {
+            let row = &old.bounds[a * old.size..][..old.size];
+            self.bounds
+                .extend(points.iter().map(|&(b, less)| if row[b] == NONE { NONE } else { row[b] + 2 * (by - less) }));
+        }
+    }
+
+    /// Forgets what no comparison within the ceilings can tell: each valuation that this adds is simulated by one
+    /// that was there.
+    pub fn extrapolate(&mut self, ceilings: &[Ceiling], whole: bool) {
+        let (size, mut changed) = (self.size, false);
+        for (point, ceiling) in ceilings.iter().enumerate().skip(1) {
+            let least = self.most(point, NOW);
+            if *ceiling == Ceiling::DEAD {
+                self.free(point);
+            } else if ceiling.upper == Ceiling::UNUSED
+                || least < below(-ceiling.upper, false)
+                || whole && least < at_most(-ceiling.upper)
+            {
+                self.bounds[point * size..][..size].fill(NONE);
+                self.bounds[point * size + point] = SAME;
+                if ceiling.upper != Ceiling::UNUSED {
+                    self.bounds[point * size] = below(-ceiling.upper, whole);
+                }
+                changed = true;
+            }
+        }
+        if std::mem::take(&mut changed) {
+            self.close();
+        }
+        for row in 0..size {
+            let ahead = self.most(row, NOW);
+            for (point, ceiling) in ceilings.iter().enumerate().skip(1).filter(|(point, _)| *point != row) {
+                let bound = &mut self.bounds[row * size + point];
+                let is_idle = || {
+                    ceiling.lower == Ceiling::UNUSED || ahead != NONE && (*bound >> 1) - (ahead >> 1) > ceiling.lower
+                };
+                if *bound != NONE && is_idle() {
+                    (*bound, changed) = (NONE, true);
+                }
+            }
+        }
+        if changed {
+            self.close();
+        }
+    }
+
+    /// Forgets all about a point.
+    pub fn free(&mut self, point: usize) {
+        for other in (0..self.size).filter(|&other| other != point) {
+            self.bounds[point * self.size + other] = NONE;
+            self.bounds[other * self.size + point] = NONE;
+        }
+    }
+
+    /// The numbers in its bounds.
+    pub fn numbers(&self) -> impl Iterator<Item = i64> {
+        self.bounds.iter().filter(|&&bound| bound != NONE).map(|bound| bound >> 1)
+    }
+
+    /// Both have the same points.
+    pub fn is_within(&self, other: &Self) -> bool {
+        self.bounds.iter().zip(&other.bounds).all(|(ours, theirs)| ours <= theirs)
+    }
+
+    pub fn packed(&self) -> Packed {
+        let bounds = self.bounds.iter().copied();
+        let largest = bounds.clone().map(|bound| if bound == NONE { 0 } else { bound.abs() }).max().unwrap_or(0);
+        if largest < i8::MAX.into() {
+            Packed::Tiny(bounds.map(|bound| bound.min(i8::MAX.into()) as i8).collect())
+        } else if largest < i32::MAX.into() {
+            Packed::Small(bounds.map(|bound| bound.min(i32::MAX.into()) as i32).collect())
+        } else {
+            Packed::Large(bounds.collect())
+        }
+    }
+}
+
+impl Packed {
+    pub fn unpack(&self, zone: &mut Zone) {
+        zone.bounds.clear();
+        match self {
+            Self::Tiny(bounds) => {
+                zone.bounds.extend(bounds.iter().map(|&one| if one == i8::MAX { NONE } else { one.into() }))
+            }
+            Self::Small(bounds) => {
+                zone.bounds.extend(bounds.iter().map(|&one| if one == i32::MAX { NONE } else { one.into() }))
+            }
+            Self::Large(bounds) => zone.bounds.extend_from_slice(bounds),
+        }
+        zone.size = zone.bounds.len().isqrt();
+    }
+
+    /// Both have the same points.
+    pub fn is_within(&self, other: &Self) -> bool {
+        // Whole chunks are compared at once, which the processor does side by side.
+        fn within<T: PartialOrd>(ours: &[T], theirs: &[T]) -> bool {
+            ours.chunks(32)
+                .zip(theirs.chunks(32))
+                .all(|(a, b)| a.iter().zip(b).fold(true, |all, (a, b)| all & (a <= b)))
+        }
+        match (self, other) {
+            (Self::Tiny(ours), Self::Tiny(theirs)) => within(ours, theirs),
+            (Self::Small(ours), Self::Small(theirs)) => within(ours, theirs),
+            (Self::Large(ours), Self::Large(theirs)) => within(ours, theirs),
+            _ => {
+                let [mut ours, mut theirs] = [(); 2].map(|()| Zone::default());
+                self.unpack(&mut ours);
+                other.unpack(&mut theirs);
+                ours.is_within(&theirs)
+            }
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        match self {
+            Self::Tiny(bounds) => size_of_val(&**bounds),
+            Self::Small(bounds) => size_of_val(&**bounds),
+            Self::Large(bounds) => size_of_val(&**bounds),
+        }
+    }
+}
