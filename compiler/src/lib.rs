@@ -9,6 +9,7 @@ mod lower;
 pub use lower::{Exploration, Options, lower};
 
 mod check;
+mod conduct;
 mod graph;
 pub mod lint;
 mod logic;

@@ -5,6 +5,7 @@
 //! `header::CURRENT`. Any process may be given a turn in any state. One that has nothing to do *stutters*: it leaves
 //! the state as it was and spends none of `header::BUDGET`. Any other turn is one step of the model.
 
+use crate::conduct::Conduct;
 use crate::program::Field;
 use crate::symmetry::Symmetry;
 use crate::{Diagnostic, Span, Type};
@@ -49,6 +50,8 @@ pub struct Exploring {
     /// The properties, by position, of which some part has no process to watch it, each with the reason.
     pub uncovered: Vec<(usize, Diagnostic)>,
     pub symmetry: Symmetry,
+    /// By the number of a process. It is empty unless the program is flat and optimised, and its time concrete.
+    pub conducts: Vec<Conduct>,
 }
 
 /// When a process takes its turns.
@@ -77,10 +80,14 @@ pub struct Part {
 }
 
 impl Part {
+    pub fn instances(&self) -> u64 {
+        self.indices.iter().map(|index| index.size().unwrap_or(0)).fold(1, u64::saturating_mul)
+    }
+
     /// Where one of its words is, for each instance.
     pub fn addresses(&self, word: u32) -> impl Iterator<Item = u32> + Clone + use<> {
-        let (Field { base, stride }, sizes) = (self.field, self.indices.iter().map(|index| index.size().unwrap_or(0)));
-        (0..sizes.fold(1, u64::saturating_mul) as u32).map(move |instance| base + instance * stride + word)
+        let Field { base, stride } = self.field;
+        (0..self.instances() as u32).map(move |instance| base + instance * stride + word)
     }
 }
 

@@ -1,6 +1,7 @@
 //! The Horolog virtual machine: what a [`Program`] is, and what running one means.
 
 pub mod affine;
+pub mod conduct;
 pub mod diagnostic;
 mod disassemble;
 pub mod engine;

@@ -3,14 +3,17 @@
 
 use super::code::{Address, Words};
 use super::facts::Mark;
-use super::layout::{Key, PlacePart, ProcessPart, Region};
+use super::layout::{Key, MOST_WORDS, PlacePart, ProcessPart, Region};
 use super::process::Role;
+use super::scope::Routine;
 use super::values::Class;
 use super::watch::Spot;
 use super::{Lowering, Options};
+use crate::conduct;
 use crate::ir::Body;
 use crate::model::{Actor, Expr, ExprKind, Model, Ndr, ObservationId, Policy, Source, StmtKind};
 use crate::walk;
+use horolog_vm::conduct::Conduct;
 use horolog_vm::exploring::{Content, Exploring, Part, Standing, turn};
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{Field, Group, Reason};
@@ -236,7 +239,19 @@ impl<'m> Lowering<'m> {
             flat: !self.known.has(Mark::Irregular),
             uncovered: self.model.observers.uncovered.clone(),
             symmetry: Default::default(),
+            conducts: Vec::new(),
         });
+    }
+
+    /// Goes before the bodies are optimised.
+    pub fn describe_conducts(&self) -> Vec<Conduct> {
+        let wanted = !self.is_symbolic() && !self.options.unoptimised && self.layout.state.end < MOST_WORDS;
+        let Some(exploring) = self.program.exploring.as_ref().filter(|exploring| wanted && exploring.flat) else {
+            return Vec::new();
+        };
+        let function = |process| self.routines.get(&Routine::Process(process)).copied();
+        let functions: Vec<_> = (0..self.program.processes.len()).map(function).collect();
+        conduct::of_all(&self.program, exploring, &self.bodies, &functions)
     }
 
     fn standing_of(&self, role: Role, group: Group) -> Standing {

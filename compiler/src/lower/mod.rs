@@ -208,6 +208,7 @@ impl<'m> Lowering<'m> {
             frames.push(wanted);
             base
         };
+        let conducts = self.describe_conducts();
         let bodies = std::mem::take(&mut self.bodies);
         self.program.functions = optimise::finish(bodies, &mut entries, !self.options.unoptimised, &mut allocate);
         if let Some(mut exploring) = self.program.exploring.take() {
@@ -217,6 +218,8 @@ impl<'m> Lowering<'m> {
                 Part { content: Content::Frame(owner), name, span: *span, indices, field, words: field.stride }
             }));
             exploring.symmetry = self.describe_symmetry(&exploring.parts, &frames);
+            exploring.conducts = conducts;
+            crate::conduct::add_frames(&self.program, &exploring.parts, &mut exploring.conducts);
             self.program.exploring = Some(exploring);
         }
         let Self { model, mut program, layout, .. } = self;

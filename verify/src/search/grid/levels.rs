@@ -3,17 +3,22 @@
 //! States get their numbers as if one thread took one state at a time, so the size of a round shows in no result.
 
 use super::EngineMaker;
+use super::cast::Cast;
 use super::crew::Crew;
 use super::findings::{Ending, Findings};
 use super::image::Subject;
 use super::path::{Round, Tracer};
+use super::space::Space;
 use super::stepper::Stepper;
 use super::store::Store;
+use super::symmetric::Symmetric;
+use super::trials::Trials;
 use super::turns::Turns;
 use super::widths::{Measure, Misfits, Widths};
 use super::worker::Worker;
 use crate::search::{Brief, Coverage, End, Survey};
 use std::mem::take;
+use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
 /// A thread's share of a round is no more states than this, so that their successors stay in its cache.
@@ -26,12 +31,12 @@ const PULSE: Duration = Duration::from_millis(100);
 const BUFFER_FRACTION: usize = 8;
 
 pub struct Levels<'a> {
-    subject: Subject<'a>,
     engines: &'a EngineMaker<'a>,
     memory: usize,
     crew: Crew,
     workers: Vec<Worker<'a>>,
-    store: Store,
+    space: Space<'a>,
+    trials: Trials,
     widths: Widths,
     rounds: Vec<Round>,
     findings: Findings,
@@ -45,20 +50,22 @@ pub struct Levels<'a> {
 }
 
 impl<'a> Levels<'a> {
-    pub fn search(subject: Subject<'a>, engines: &'a EngineMaker<'a>, brief: Brief<'_>) -> Survey {
-        let Ok(mut worker) = new_worker(subject, engines, brief.memory) else {
+    pub fn search(subject: Subject<'a>, cast: &'a Cast, engines: &'a EngineMaker<'a>, brief: Brief<'_>) -> Survey {
+        let Ok(mut worker) = new_worker(subject, cast, engines, brief.memory) else {
             return Survey { end: End::OutOfMemory(None), ..Survey::default() };
         };
         let mut measure = Measure::new(subject);
         // If this ends early, so will the making of the first batch.
         _ = worker.stepper.starts(&mut measure);
+        let store = Store::new(measure.packing(), brief.memory - brief.memory / BUFFER_FRACTION);
+        let space = Space::new(subject, cast, store, brief.partial_order);
         let mut levels = Self {
-            subject,
             engines,
             memory: brief.memory,
             crew: Crew::new(brief.jobs),
             workers: vec![worker],
-            store: Store::new(measure.packing(), brief.memory - brief.memory / BUFFER_FRACTION),
+            trials: Trials::new(space.dependence.is_some()),
+            space,
             widths: Widths::default(),
             rounds: Vec::new(),
             findings: Findings::default(),
@@ -75,13 +82,13 @@ impl<'a> Levels<'a> {
 
     /// Tells whether it has seen all the states.
     fn run(&mut self, brief: Brief<'_>) -> Result<bool, Ending> {
-        self.workers[0].start(&self.store.packing);
+        self.workers[0].start(&self.space.store.packing);
         self.commit(1)?;
-        (self.edges, self.level_end) = (0, self.store.len());
+        (self.edges, self.level_end) = (0, self.space.store.len());
         let (mut reported, mut before) = (Instant::now(), Instant::now());
-        while self.expanded < self.store.len() {
+        while self.expanded < self.space.store.len() {
             if self.expanded == self.level_end {
-                (self.level_end, self.depth) = (self.store.len(), self.depth + 1);
+                (self.level_end, self.depth) = (self.space.store.len(), self.depth + 1);
             }
             let full = self.round()?;
             let now = Instant::now();
@@ -91,7 +98,7 @@ impl<'a> Levels<'a> {
             if now - reported >= PULSE {
                 reported = now;
                 if (brief.progress)(self.coverage()).is_break() {
-                    return Ok(self.expanded == self.store.len());
+                    return Ok(self.expanded == self.space.store.len());
                 }
             }
         }
@@ -100,28 +107,47 @@ impl<'a> Levels<'a> {
 
     /// Tells whether some batch was full before the end of its share.
     fn round(&mut self) -> Result<bool, Ending> {
-        let waiting = self.level_end - self.expanded;
+        self.trials.reach(self.expanded);
+        let fair = self.space.dependence.as_ref().is_some_and(|dependence| dependence.shows);
+        let level_end = self.trials.reduces(self.depth, fair).then_some(self.level_end);
+        let waiting = self.level_end.min(self.trials.end) - self.expanded;
         let threads = (waiting / SMALL_SHARE.min(self.share)).clamp(1, self.crew.size());
         while self.workers.len() < threads {
-            self.workers.push(new_worker(self.subject, self.engines, self.memory)?);
+            self.workers.push(new_worker(self.space.subject, self.space.cast, self.engines, self.memory)?);
         }
         let (workers, count) = (&mut self.workers[..threads], waiting.min(threads * self.share));
         for (at, worker) in workers.iter_mut().enumerate() {
             worker.share = self.expanded + count * at / threads..self.expanded + count * (at + 1) / threads;
         }
-        self.crew.each(workers, |worker| worker.expand(&self.store));
+        self.crew.each(workers, |worker| worker.expand(&self.space, level_end));
 
         let cut_short = |worker: &Worker<'_>| worker.batch.ending.is_some() || worker.batch.end < worker.share.end;
         let last = workers.iter().position(cut_short);
         let (used, mut misfits) = (last.map_or(threads, |last| last + 1), Misfits::default());
         workers[..used].iter_mut().for_each(|worker| misfits.absorb(take(&mut worker.batch.misfits)));
         if misfits.is_empty() {
-            self.rounds.push(Round { first_parent: self.expanded as u32, first_child: self.store.len() as u32 });
+            workers[used..].iter_mut().for_each(Worker::forget);
+            for Worker { batch, .. } in workers[..used].iter().filter(|_| level_end.is_some()) {
+                let [kept, dropped] =
+                    [batch.successors.len(), batch.dropped].map(|words| words / self.space.store.rows.words);
+                self.trials.count(kept as u64, dropped as u64);
+            }
+            self.rounds.push(Round {
+                first_parent: self.expanded as u32,
+                first_child: self.space.store.len() as u32,
+                level_end: level_end.and_then(|end| NonZeroU32::new(end as u32)),
+            });
             self.commit(used)?;
         } else {
-            let packing = self.widths.widen(self.subject, &self.store.packing, &misfits, self.store.len(), self.depth);
-            self.store.repack(packing, &self.crew)?;
-            self.workers.iter_mut().for_each(Worker::forget_state);
+            let packing = self.widths.widen(
+                self.space.subject,
+                &self.space.store.packing,
+                &misfits,
+                self.space.store.len(),
+                self.depth,
+            );
+            self.space.repack(packing, &self.crew)?;
+            self.workers.iter_mut().for_each(Worker::forget);
         }
         Ok(last.is_some())
     }
@@ -129,10 +155,10 @@ impl<'a> Levels<'a> {
     /// Takes in the batches of the first few workers.
     fn commit(&mut self, used: usize) -> Result<(), Ending> {
         let batches: Vec<_> = self.workers[..used].iter().map(|worker| &worker.batch.successors[..]).collect();
-        self.store.add(&batches, &self.crew)?;
+        self.space.store.add(&batches, &self.crew)?;
         for Worker { batch, .. } in &mut self.workers[..used] {
             self.expanded = batch.end;
-            self.edges += (batch.successors.len() / self.store.rows.words) as u64;
+            self.edges += (batch.successors.len() / self.space.store.rows.words) as u64;
             self.deadlock = self.deadlock.or(batch.deadlock);
             self.findings.absorb(take(&mut batch.findings));
             batch.ending.take().map_or(Ok(()), Err)?;
@@ -141,13 +167,13 @@ impl<'a> Levels<'a> {
     }
 
     fn coverage(&self) -> Coverage {
-        let (states, bytes) = (self.store.len() as u64, self.store.bytes());
+        let (states, bytes) = (self.space.store.len() as u64, self.space.store.bytes());
         Coverage { states, edges: self.edges, waiting: states - self.expanded as u64, depth: self.depth, bytes }
     }
 
     fn conclude(mut self, outcome: Result<bool, Ending>) -> Survey {
-        let (subject, coverage) = (self.subject, self.coverage());
-        let mut tracer = Tracer { subject, store: &self.store, rounds: &self.rounds, worker: &mut self.workers[0] };
+        let (subject, coverage) = (self.space.subject, self.coverage());
+        let mut tracer = Tracer { space: &self.space, rounds: &self.rounds, worker: &mut self.workers[0] };
         let end = match outcome {
             Ok(true) | Err(Ending::Endless) => End::Complete,
             Ok(false) => End::Interrupted(self.widths.suspect(subject, self.depth)),
@@ -175,7 +201,13 @@ impl<'a> Levels<'a> {
     }
 }
 
-fn new_worker<'a>(subject: Subject<'a>, engines: &EngineMaker<'_>, memory: usize) -> Result<Worker<'a>, Ending> {
+fn new_worker<'a>(
+    subject: Subject<'a>,
+    cast: &'a Cast,
+    engines: &EngineMaker<'_>,
+    memory: usize,
+) -> Result<Worker<'a>, Ending> {
     let buffers = memory / BUFFER_FRACTION;
-    Ok(Worker::new(subject, Stepper::new(subject, Turns::new(subject, engines(), buffers)?), buffers))
+    let stepper = Stepper::new(subject, cast, Turns::new(subject, engines(), buffers)?);
+    Ok(Worker::new(stepper, Symmetric::new(subject), buffers))
 }

@@ -1,22 +1,31 @@
 //! Searches the states of a flat program with concrete time, breadth first.
 
 mod answers;
+mod cast;
 mod crew;
+mod dependence;
 mod findings;
 mod image;
 mod levels;
+mod memo;
+mod packer;
 mod packing;
 mod path;
 mod rows;
+mod shortcuts;
+mod space;
 mod stepper;
 mod store;
+mod stubborn;
 mod symmetric;
 mod table;
+mod trials;
 mod turns;
 mod widths;
 mod worker;
 
 use super::{Brief, Survey};
+use cast::Cast;
 use horolog_vm::{Diagnostic, Engine, Program};
 use image::Subject;
 use levels::Levels;
@@ -34,5 +43,6 @@ pub fn grid(program: &Arc<Program>, engines: &EngineMaker<'_>, brief: Brief<'_>)
     {
         return refuse("this model's numbers are too large or too fine for a grid");
     }
-    Levels::search(Subject { program, exploring, horizon: brief.horizon, symmetry: brief.symmetry }, engines, brief)
+    let subject = Subject { program, exploring, horizon: brief.horizon, symmetry: brief.symmetry };
+    Levels::search(subject, &Cast::of(subject), engines, brief)
 }

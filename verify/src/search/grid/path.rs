@@ -2,24 +2,26 @@
 
 use super::answers::Given;
 use super::findings::Ending;
-use super::image::{Change, Subject, apply};
+use super::image::{Change, apply};
+use super::space::Space;
 use super::stepper::{Sink, Trail};
-use super::store::Store;
 use super::symmetric::Symmetric;
 use super::worker::Worker;
 use crate::search::symmetry::Renaming;
 use crate::search::{Answer, Path, Step};
+use std::num::NonZeroU32;
 
 /// Some states that were expanded together. They end where those of the next round start, as do their children.
 #[derive(Clone, Copy)]
 pub struct Round {
     pub first_parent: u32,
     pub first_child: u32,
+    /// What [`Worker::expand`] was told.
+    pub level_end: Option<NonZeroU32>,
 }
 
 pub struct Tracer<'t, 'a> {
-    pub subject: Subject<'a>,
-    pub store: &'t Store,
+    pub space: &'t Space<'a>,
     pub rounds: &'t [Round],
     pub worker: &'t mut Worker<'a>,
 }
@@ -66,16 +68,13 @@ impl Tracer<'_, '_> {
         let mut ending = None;
         let mut naming = self.worker.symmetric.as_ref().map(|symmetric| symmetric.canoniser.identity());
         for state in states.into_iter().map(Some).chain([None]) {
-            let wanted = state.map(|state| self.store.packing.unpack(&self.store.rows.get(state)));
-            let Worker { stepper, steppers, symmetric, .. } = &mut *self.worker;
+            let wanted = state.map(|state| self.space.store.packing.unpack(&self.space.store.rows.get(state)));
+            let Worker { stepper, symmetric, .. } = &mut *self.worker;
             // Initial states are stored as they are.
             let symmetric = symmetric.as_mut().zip(naming.as_mut()).filter(|_| image.is_some());
             let mut matcher = Matcher { symmetric, wanted, trail: Trail::default(), reached: None };
             ending = match &image {
-                Some(image) => {
-                    stepper.turns.load(image);
-                    stepper.successors(steppers, &mut matcher).err()
-                }
+                Some(image) => stepper.successors(image, &mut matcher).err(),
                 None => stepper.starts(&mut matcher).err(),
             };
             let Matcher { trail, reached, .. } = matcher;
@@ -87,7 +86,7 @@ impl Tracer<'_, '_> {
             for turn in taken {
                 let answers = answers(&given[std::mem::replace(&mut asked, turn.answers)..turn.answers]);
                 path.steps.push(Step {
-                    time: self.subject.time(now),
+                    time: self.space.subject.time(now),
                     process: turn.process,
                     turns: 1 + turn.merged,
                     answers,
@@ -96,15 +95,15 @@ impl Tracer<'_, '_> {
             now += i128::from(passed);
             image = reached;
         }
-        path.end = self.subject.time(now);
-        self.worker.forget_state();
+        path.end = self.space.subject.time(now);
+        self.worker.forget();
         (path, ending)
     }
 
     fn answer(&self, given: Given) -> Answer {
         match given {
             Given::Candidate(candidate) => Answer::Candidate(candidate),
-            Given::Delay(length) => Answer::Delay(self.subject.time(length.into())),
+            Given::Delay(length) => Answer::Delay(self.space.subject.time(length.into())),
             Given::Lingering => Answer::Lingering,
         }
     }
@@ -112,10 +111,11 @@ impl Tracer<'_, '_> {
     /// The state from which it was first reached, unless it is an initial one.
     fn parent(&mut self, state: usize) -> Option<usize> {
         let round = self.rounds.partition_point(|round| round.first_child as usize <= state).checked_sub(1)?;
-        let row = self.store.rows.get(state);
-        (self.rounds[round].first_parent as usize..state).find(|&parent| {
+        let row = self.space.store.rows.get(state);
+        let Round { first_parent, level_end, .. } = self.rounds[round];
+        (first_parent as usize..state).find(|&parent| {
             self.worker.share = parent..parent + 1;
-            self.worker.expand(self.store);
+            self.worker.expand(self.space, level_end.map(|end| end.get() as usize));
             self.worker.batch.successors.chunks_exact(row.len()).any(|successor| successor == row)
         })
     }

@@ -1,12 +1,13 @@
 //! The edges that leave a state: which processes take turns in it, and when time passes.
 
 use super::answers::Given;
+use super::cast::Cast;
 use super::findings::Ending;
 use super::image::{Change, Subject};
 use super::turns::{Taken, Turn, Turns};
 use horolog_vm::Diagnostic;
-use horolog_vm::exploring::{NEVER, Standing, turn};
-use horolog_vm::program::ProcessKind;
+use horolog_vm::conduct::{Conduct, at_point};
+use horolog_vm::exploring::{NEVER, turn};
 
 /// The watchers of properties come to rest within this many rounds of turns.
 const MOST_SETTLING_ROUNDS: usize = 1 << 10;
@@ -40,53 +41,35 @@ pub enum Urgency {
     Steps,
 }
 
+/// What some turns in one state come to.
 #[derive(Clone, Copy)]
-enum Precedence {
-    /// It only stops or stutters, so where it waits is not kept.
-    Invariant,
-    Always,
-    /// While this word, its point, is 0.
-    AtStart(u32),
+pub struct Outcome {
+    pub urgency: Urgency,
+    /// The earliest of the stutters.
+    alarm: i64,
+}
+
+impl Outcome {
+    pub const NONE: Self = Self { urgency: Urgency::Stutters, alarm: NEVER };
+    pub const STEP: Self = Self { urgency: Urgency::Steps, alarm: NEVER };
+
+    #[inline]
+    pub fn include(&mut self, other: Self) {
+        *self = Self { urgency: self.urgency.max(other.urgency), alarm: self.alarm.min(other.alarm) };
+    }
 }
 
 pub struct Stepper<'a> {
     subject: Subject<'a>,
+    cast: &'a Cast,
     pub turns: Turns<'a>,
-    first: Vec<(u32, Precedence)>,
-    settled: Vec<u32>,
     countdowns: Vec<u32>,
     changes: Vec<Change>,
-    /// The earliest of the stutters in this state.
-    alarm: i64,
-}
-
-/// The numbers of the processes that step in any order.
-pub fn steppers(subject: Subject<'_>) -> Vec<u32> {
-    numbers(subject, |standing| matches!(standing, Standing::Step | Standing::Cycle))
-}
-
-fn numbers(subject: Subject<'_>, wanted: impl Fn(Standing) -> bool) -> Vec<u32> {
-    let families = subject.program.processes.iter().zip(&subject.exploring.standings);
-    let families = families.filter(|(_, standing)| wanted(**standing));
-    families.flat_map(|(process, _)| process.first..process.first + process.count).collect()
 }
 
 impl<'a> Stepper<'a> {
-    pub fn new(subject: Subject<'a>, turns: Turns<'a>) -> Self {
-        let mut first = Vec::new();
-        for (process, standing) in subject.program.processes.iter().zip(&subject.exploring.standings) {
-            let precedence = |instance: u32| match standing {
-                Standing::First if process.kind == ProcessKind::Invariant => Some(Precedence::Invariant),
-                Standing::First => Some(Precedence::Always),
-                Standing::Cycle => {
-                    Some(Precedence::AtStart(subject.word_at(process.point.base + instance * process.point.stride)))
-                }
-                Standing::Step | Standing::Settled => None,
-            };
-            first.extend((0..process.count).filter_map(|at| Some((process.first + at, precedence(at)?))));
-        }
-        let settled = numbers(subject, |standing| standing == Standing::Settled);
-        Self { subject, turns, first, settled, countdowns: subject.countdowns(), changes: Vec::new(), alarm: NEVER }
+    pub fn new(subject: Subject<'a>, cast: &'a Cast, turns: Turns<'a>) -> Self {
+        Self { subject, cast, turns, countdowns: subject.countdowns(), changes: Vec::new() }
     }
 
     /// The edges from an image of zeros to the initial states.
@@ -94,7 +77,7 @@ impl<'a> Stepper<'a> {
         self.turns.load(&vec![0; self.subject.image_words()]);
         self.turns.each_way(|turns| {
             let outcome = turns.take(None);
-            turns.take_back(&mut self.changes);
+            turns.take_back(None, &mut self.changes);
             if S::TRACES {
                 sink.trail(Trail { given: turns.given(), ..Trail::default() });
             }
@@ -102,69 +85,55 @@ impl<'a> Stepper<'a> {
         })
     }
 
-    /// All the edges from the loaded state. Tells whether it is a deadlock.
-    pub fn successors<S: Sink>(&mut self, steppers: &[u32], sink: &mut S) -> Result<bool, Ending> {
-        if self.precede(sink)? {
-            return Ok(false);
-        }
-        let mut urgency = Urgency::Stutters;
-        for &process in steppers {
-            urgency = urgency.max(self.step(process, sink)?);
-        }
-        self.end_instant(urgency, sink)
-    }
-
-    /// Comes first in each state. Tells whether some process has taken the only step.
-    #[inline]
-    pub fn precede<S: Sink>(&mut self, sink: &mut S) -> Result<bool, Ending> {
-        self.alarm = NEVER;
-        for at in 0..self.first.len() {
-            let urgency = match self.first[at] {
-                (_, Precedence::AtStart(point)) if self.turns.image()[point as usize] != 0 => continue,
-                (process, precedence) => self.turn(process, matches!(precedence, Precedence::Invariant), sink)?,
-            };
-            if urgency != Urgency::Stutters {
-                return Ok(true);
+    /// All the edges from a state, with a turn for each process.
+    pub fn successors<S: Sink>(&mut self, image: &[i64], sink: &mut S) -> Result<(), Ending> {
+        let mut all = Outcome::NONE;
+        self.turns.load(image);
+        for process in self.cast.first(|word| image[word as usize]) {
+            all.include(self.turn(process, sink)?);
+            if all.urgency != Urgency::Stutters {
+                return Ok(());
             }
         }
-        Ok(false)
+        for &process in &self.cast.steppers {
+            all.include(self.turn(process, sink)?);
+        }
+        self.end_instant(all, sink).map(drop)
     }
 
-    #[inline]
-    pub fn step<S: Sink>(&mut self, process: u32, sink: &mut S) -> Result<Urgency, Ending> {
-        self.turn(process, false, sink)
-    }
-
-    fn turn<S: Sink>(&mut self, process: u32, only_stops: bool, sink: &mut S) -> Result<Urgency, Ending> {
-        let mut urgency = Urgency::Stutters;
+    /// The edges by one process from the loaded state.
+    pub fn turn<S: Sink>(&mut self, process: u32, sink: &mut S) -> Result<Outcome, Ending> {
+        let (mut all, only_stops) = (Outcome::NONE, self.cast.roles[process as usize].is_invariant);
+        let writes = writes_of(self.subject, self.cast, process, self.turns.image());
         self.turns.each_way(|turns| {
             let outcome = turns.take(Some(process));
-            turns.take_back(&mut self.changes);
+            turns.take_back(writes, &mut self.changes);
             if matches!(outcome, Ok(Turn::Returned { spent }) if only_stops || !spent && self.changes.is_empty()) {
-                self.alarm = self.alarm.min(turns.said(turn::ALARM));
+                all.include(Outcome { alarm: turns.said(turn::ALARM), ..Outcome::NONE });
                 return Ok(());
             }
             if S::TRACES {
                 sink.trail(Trail { taken: vec![turns.taken(process)], given: turns.given(), passed: 0 });
             }
-            urgency = urgency.max(if turns.said(turn::LINGERS) == 0 { Urgency::Steps } else { Urgency::Lingers });
+            let urgency = if turns.said(turn::LINGERS) == 0 { Urgency::Steps } else { Urgency::Lingers };
+            all.include(Outcome { urgency, ..Outcome::NONE });
             if outcome? == Turn::Dropped { Ok(()) } else { sink.edge(turns.image(), &self.changes) }
         })?;
-        Ok(urgency)
+        Ok(all)
     }
 
-    /// Comes last in a state, given the greatest urgency of its steps. Tells whether it is a deadlock.
-    pub fn end_instant<S: Sink>(&mut self, urgency: Urgency, sink: &mut S) -> Result<bool, Ending> {
+    /// Comes last in the loaded state, given what all its turns came to. Tells whether it is a deadlock.
+    pub fn end_instant<S: Sink>(&mut self, Outcome { urgency, alarm }: Outcome, sink: &mut S) -> Result<bool, Ending> {
         if urgency == Urgency::Steps {
             return Ok(false);
         }
-        let Self { subject, turns, settled, countdowns, changes, alarm, .. } = self;
-        let alarm = if urgency == Urgency::Lingers { subject.quantum().min(*alarm) } else { *alarm };
+        let Self { subject, cast, turns, countdowns, changes } = self;
+        let alarm = if urgency == Urgency::Lingers { subject.quantum().min(alarm) } else { alarm };
         let mut deadlock = false;
         turns.findings.settles = true;
         turns.each_way(|turns| {
             let (mut trail, mut undo) = (Trail::default(), Vec::new());
-            let rest = settle(turns, settled, S::TRACES.then_some(&mut trail.taken), &mut undo);
+            let rest = settle(*subject, cast, turns, S::TRACES.then_some(&mut trail.taken), &mut undo);
             let wait = rest.as_ref().ok().and_then(|rest| Some(alarm.min((*rest)?).max(1)));
             deadlock |= wait == Some(NEVER);
             let wait = wait.filter(|&wait| wait != NEVER && pass_time(*subject, turns, countdowns, wait, changes));
@@ -183,20 +152,29 @@ impl<'a> Stepper<'a> {
     }
 }
 
-/// Gives processes turns until all stutter, and lists the words that they overwrite in the image. Gives their earliest
+/// The addresses that a turn can write, if they are known.
+#[inline]
+fn writes_of<'a>(subject: Subject<'a>, cast: &Cast, process: u32, image: &[i64]) -> Option<&'a [u32]> {
+    let Conduct::Touches(footprints) = subject.exploring.conducts.get(process as usize)? else { return None };
+    Some(&at_point(footprints, || image[cast.roles[process as usize].point as usize])?.writes)
+}
+
+/// Gives the watchers of properties turns until all stutter, and lists the words that they overwrite in the image. Gives their earliest
 /// alarm, unless the run is dropped.
 fn settle(
+    subject: Subject<'_>,
+    cast: &Cast,
     turns: &mut Turns<'_>,
-    processes: &[u32],
     mut taken: Option<&mut Vec<Taken>>,
     undo: &mut Vec<Change>,
 ) -> Result<Option<i64>, Ending> {
     let mut changes = Vec::new();
     for _ in 0..MOST_SETTLING_ROUNDS {
         let (mut alarm, mut at_rest) = (NEVER, true);
-        for &process in processes {
+        for &process in &cast.settled {
+            let writes = writes_of(subject, cast, process, turns.image());
             let outcome = turns.take(Some(process));
-            turns.take_back(&mut changes);
+            turns.take_back(writes, &mut changes);
             if changes.is_empty() && matches!(outcome, Ok(Turn::Returned { spent: false })) {
                 alarm = alarm.min(turns.said(turn::ALARM));
                 continue;

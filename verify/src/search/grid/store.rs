@@ -45,6 +45,14 @@ impl Store {
         self.rows.bytes_for(self.len()) + self.table.size() * ENTRY_BYTES
     }
 
+    #[inline(always)]
+    pub fn find(&self, row: &[u64]) -> Option<usize> {
+        match self.table.probe(hash(row), |number| self.rows.holds(number, row)) {
+            Probe::Found { number, .. } => Some(number),
+            Probe::Vacant { .. } => None,
+        }
+    }
+
     /// Adds the rows that are new, in order.
     pub fn add(&mut self, batches: &[&[u64]], crew: &Crew) -> Result<(), Ending> {
         let count = batches.iter().map(|batch| batch.len()).sum::<usize>() / self.rows.words;

@@ -11,11 +11,17 @@ pub const MOST_ENTRIES: usize = (u32::MAX as usize).saturating_add(1);
 
 #[inline(always)]
 pub fn hash(row: &[u64]) -> u64 {
+    hash_on(0, row.iter().copied())
+}
+
+#[inline(always)]
+pub fn hash_on(seed: u64, words: impl Iterator<Item = u64>) -> u64 {
+    const ODD: u64 = 0xd6e8_feb8_6659_fd93;
     let fold = |hash: u64, word: u64| {
         let product = u128::from(hash ^ word) * 0x9e37_79b9_7f4a_7c15;
         product as u64 ^ (product >> 64) as u64
     };
-    row.iter().fold(0x243f_6a88_85a3_08d3, |hash, &word| fold(hash, word)).wrapping_mul(0xd6e8_feb8_6659_fd93)
+    words.fold((seed + 1).wrapping_mul(ODD), fold).wrapping_mul(ODD)
 }
 
 #[derive(Default)]

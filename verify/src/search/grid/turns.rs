@@ -129,19 +129,25 @@ impl<'a> Turns<'a> {
         if is_spent { Err(Ending::Endless) } else { Ok(Turn::Dropped) }
     }
 
-    /// Undoes a turn, and lists what it had changed.
+    /// Undoes a turn, and lists what it had changed. `writes` are the addresses that it can have written, if known.
     #[inline]
-    pub fn take_back(&mut self, changes: &mut Vec<Change>) {
-        let range = &self.subject.program.state;
-        let state = &mut self.machine.memory.words_mut()[range.start as usize..range.end as usize];
+    pub fn take_back(&mut self, writes: Option<&[u32]>, changes: &mut Vec<Change>) {
+        let (first, words) = (self.subject.program.state.start, self.subject.elapsed_word());
+        let (state, image) = (&mut self.machine.memory.words_mut()[first as usize..][..words], &self.image[..words]);
         changes.clear();
-        if *state != self.image[..state.len()] {
-            for (word, (now, &before)) in (0..).zip(state.iter_mut().zip(&self.image)) {
-                if *now != before {
-                    changes.push((word, std::mem::replace(now, before)));
-                }
+        let unchanged = writes.is_none() && state == image;
+        let mut restore = |word: u32| {
+            let (now, before) = (&mut state[word as usize], image[word as usize]);
+            if *now != before {
+                changes.push((word, std::mem::replace(now, before)));
             }
+        };
+        match writes {
+            Some(writes) => writes.iter().for_each(|address| restore(address - first)),
+            None if unchanged => {}
+            None => (0..words as u32).for_each(restore),
         }
+        debug_assert!(state == image, "a turn has written outside its footprint");
     }
 
     /// Runs `attempt` once for each sequence of answers to the questions of the turns that it takes.

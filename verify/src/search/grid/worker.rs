@@ -1,150 +1,167 @@
-//! Expands a run of stored states into a batch of packed successors.
+//! Expands a run of stored states, each turn in the cheapest way: by a shortcut, from the memo, or on the machine.
 
-use super::findings::{Ending, Findings};
-use super::image::{Change, Subject, apply};
+use super::findings::Ending;
+use super::memo::Memo;
+use super::packer::{Batch, Packer};
 use super::packing::Packing;
-use super::stepper::{Sink, Stepper, steppers};
-use super::store::Store;
+use super::rows::{width, with_width};
+use super::space::Space;
+use super::stepper::{Outcome, Stepper, Urgency};
+use super::stubborn::{Reducer, Steps};
 use super::symmetric::Symmetric;
-use super::widths::Misfits;
 use std::ops::Range;
 
 /// A batch of this many words takes no further state.
 const FULL_BATCH_WORDS: usize = 1 << 19;
 
-/// What came of expanding some states.
-#[derive(Default)]
-pub struct Batch {
-    pub successors: Vec<u64>,
-    /// The number of the first state that was not expanded.
-    pub end: usize,
-    /// What the last state that was expanded came to.
-    pub ending: Option<Ending>,
-    pub deadlock: Option<usize>,
-    /// If there are any, the successors are of no use.
-    pub misfits: Misfits,
-    pub findings: Findings,
-}
-
 pub struct Worker<'a> {
     pub stepper: Stepper<'a>,
-    pub steppers: Vec<u32>,
     pub symmetric: Option<Symmetric<'a>>,
     pub batch: Batch,
     /// The states that it is to expand next.
     pub share: Range<usize>,
+    memo: Memo,
+    reducer: Reducer,
     /// The row of the state that the stepper holds, or nothing if that is unknown.
     loaded: Vec<u64>,
     most_words: usize,
 }
 
-/// Packs each successor by changing a copy of its state's row.
-struct Packer<'a, 's> {
-    symmetric: Option<&'a mut Symmetric<'s>>,
-    packing: &'a Packing,
-    /// Empty if there is no such row.
-    row: &'a [u64],
-    batch: &'a mut Batch,
-    most_words: usize,
-}
-
-impl Packer<'_, '_> {
-    #[inline]
-    fn write(&mut self, start: usize, changes: impl Iterator<Item = Change>) {
-        for (word, value) in changes {
-            if !self.packing.slots[word as usize].write(value, &mut self.batch.successors[start..]) {
-                self.batch.misfits.note((word, value));
-            }
-        }
-    }
-}
-
-impl Sink for Packer<'_, '_> {
-    #[inline]
-    fn edge(&mut self, from: &[i64], changes: &[Change]) -> Result<(), Ending> {
-        let start = self.batch.successors.len();
-        if start > self.most_words {
-            return Err(Ending::OutOfMemory);
-        }
-        if self.row.is_empty() {
-            let mut image = from.to_vec();
-            apply(changes, &mut image);
-            self.batch.successors.resize(start + self.packing.row_words(), 0);
-            self.write(start, (0..).zip(image));
-        } else {
-            self.batch.successors.extend_from_slice(self.row);
-            let mut symmetric = self.symmetric.take();
-            let changes = symmetric.as_mut().map_or(changes, |symmetric| symmetric.redirect(from, changes));
-            self.write(start, changes.iter().copied());
-            self.symmetric = symmetric;
-        }
-        Ok(())
-    }
-}
-
 impl<'a> Worker<'a> {
-    pub fn new(subject: Subject<'a>, stepper: Stepper<'a>, memory: usize) -> Self {
-        let (steppers, most_words) = (steppers(subject), (memory / size_of::<u64>()).max(2 * FULL_BATCH_WORDS));
-        let symmetric = Symmetric::new(subject);
-        Self { stepper, steppers, symmetric, batch: Batch::default(), share: 0..0, loaded: Vec::new(), most_words }
+    pub fn new(stepper: Stepper<'a>, symmetric: Option<Symmetric<'a>>, memory: usize) -> Self {
+        let (batch, memo, reducer, loaded) = Default::default();
+        let most_words = (memory / size_of::<u64>()).max(2 * FULL_BATCH_WORDS);
+        Self { stepper, symmetric, batch, share: 0..0, memo, reducer, loaded, most_words }
     }
 
-    /// Must follow a change of the packing, or of the stepper's state by another.
-    pub fn forget_state(&mut self) {
+    /// Must follow a change of the packing, a use of the stepper by another, and the loss of a batch's findings.
+    pub fn forget(&mut self) {
         self.loaded.clear();
+        self.memo.clear();
     }
 
-    fn clear_batch(&mut self) {
+    fn make_batch(&mut self, fill: impl FnOnce(&mut Self) -> Result<(), Ending>) {
         let mut successors = std::mem::take(&mut self.batch.successors);
         successors.clear();
         self.batch = Batch { successors, end: self.share.start, ..Batch::default() };
+        self.batch.ending = fill(self).err();
+        self.batch.findings = std::mem::take(&mut self.stepper.turns.findings);
     }
 
     /// Makes a batch of the initial states.
     pub fn start(&mut self, packing: &Packing) {
-        self.clear_batch();
-        self.forget_state();
-        let mut packer =
-            Packer { symmetric: None, packing, row: &[], batch: &mut self.batch, most_words: self.most_words };
-        self.batch.ending = self.stepper.starts(&mut packer).err();
-        self.batch.findings = std::mem::take(&mut self.stepper.turns.findings);
+        self.make_batch(|Self { stepper, batch, most_words, .. }| {
+            stepper.starts(&mut Packer { symmetric: None, packing, row: &[], batch, most_words: *most_words })
+        });
     }
 
-    pub fn expand(&mut self, store: &Store) {
-        self.clear_batch();
-        let mut row = vec![0; store.rows.words];
+    /// Makes a batch of the successors of its share. If they are to be reduced, `level_end` is the number of states that
+    /// are no deeper than those.
+    pub fn expand(&mut self, space: &Space<'_>, level_end: Option<usize>) {
+        self.make_batch(
+            |this| with_width!(space.store.rows.words, WORDS => this.expand_share::<WORDS>(space, level_end)),
+        );
+    }
+
+    #[inline(never)]
+    fn expand_share<const WORDS: usize>(&mut self, space: &Space<'_>, level_end: Option<usize>) -> Result<(), Ending> {
+        let mut row = vec![0; space.store.rows.words];
+        let row = &mut row[..width::<WORDS>(space.store.rows.words)];
         for number in self.share.clone() {
-            store.rows.read(number, &mut row);
-            self.load(&store.packing, &row);
-            let mut packer = Packer {
-                symmetric: self.symmetric.as_mut(),
-                packing: &store.packing,
-                row: &row,
-                batch: &mut self.batch,
-                most_words: self.most_words,
-            };
-            match self.stepper.successors(&self.steppers, &mut packer) {
-                Ok(true) => _ = self.batch.deadlock.get_or_insert(number),
-                Ok(false) => {}
-                Err(ending) => self.batch.ending = Some(ending),
-            }
+            space.store.rows.read(number, row);
             self.batch.end = number + 1;
-            if self.batch.ending.is_some() || self.batch.successors.len() >= FULL_BATCH_WORDS {
+            if self.expand_state::<WORDS>(space, level_end, row)? {
+                self.batch.deadlock.get_or_insert(number);
+            }
+            if self.batch.successors.len() >= FULL_BATCH_WORDS {
                 break;
             }
         }
-        self.batch.findings = std::mem::take(&mut self.stepper.turns.findings);
+        Ok(())
     }
 
-    #[inline]
-    fn load(&mut self, packing: &Packing, row: &[u64]) {
-        let turns = &mut self.stepper.turns;
-        if self.loaded.is_empty() {
-            turns.load(&packing.unpack(row));
-            self.loaded.extend(row);
-        } else {
-            packing.differences(&self.loaded, row, |(word, value)| turns.set(word, value));
-            self.loaded.copy_from_slice(row);
+    /// Has the meaning of [`Stepper::successors`], and tells whether the state is a deadlock.
+    #[inline(always)]
+    fn expand_state<const WORDS: usize>(
+        &mut self,
+        space: &Space<'_>,
+        level_end: Option<usize>,
+        row: &[u64],
+    ) -> Result<bool, Ending> {
+        let (packing, start, mut all) = (&space.store.packing, self.batch.successors.len(), Outcome::NONE);
+        for process in space.cast.first(|word| packing.slots[word as usize].read(row)) {
+            all.include(self.turn(space, process, row)?);
+            if all.urgency != Urgency::Stutters {
+                return Ok(false);
+            }
         }
+        let reduction = space.dependence.as_ref().zip(level_end).filter(|_| space.shortcuts.are_sure(row));
+        self.reducer.steps.clear();
+        for (first, block) in (0..).step_by(64).zip(&space.shortcuts.blocks) {
+            // A canonical form can only be made of an image.
+            let (mut candidates, direct) =
+                (block.candidates(row), if self.symmetric.is_none() { block.direct } else { 0 });
+            while candidates != 0 {
+                let (process, is_direct) =
+                    (first + candidates.trailing_zeros(), direct >> candidates.trailing_zeros() & 1 == 1);
+                candidates &= candidates - 1;
+                let outcome = match is_direct && space.shortcuts.step(process as usize, row, &mut self.batch.successors)
+                {
+                    true => Outcome::STEP,
+                    false => self.turn(space, process, row)?,
+                };
+                all.include(outcome);
+                if reduction.is_some() && outcome.urgency != Urgency::Stutters {
+                    self.reducer.steps.push(Steps {
+                        process,
+                        urgency: outcome.urgency,
+                        end: self.batch.successors.len(),
+                    });
+                }
+            }
+        }
+        if all.urgency != Urgency::Steps {
+            return self.on_machine(packing, row, |stepper, packer| stepper.end_instant(all, packer));
+        }
+        if let Some(reduction) = reduction {
+            let end = self.batch.successors.len();
+            self.reducer.reduce::<WORDS>(reduction, &space.store, row, &mut self.batch.successors, start);
+            self.batch.dropped += end - self.batch.successors.len();
+        }
+        Ok(false)
+    }
+
+    #[inline(always)]
+    fn turn(&mut self, space: &Space<'_>, process: u32, row: &[u64]) -> Result<Outcome, Ending> {
+        let key = space.masks.key(process, row);
+        if let Some(outcome) = key.as_ref().and_then(|key| self.memo.recall(key, &mut self.batch.successors)) {
+            return Ok(outcome);
+        }
+        let start = self.batch.successors.len();
+        let outcome = self.on_machine(&space.store.packing, row, |stepper, packer| stepper.turn(process, packer))?;
+        let successors = &self.batch.successors[start..];
+        // A canonical form depends on more than the footprint.
+        if let Some(key) = key.filter(|_| self.symmetric.is_none() || successors.is_empty()) {
+            self.memo.remember(&key, successors, outcome);
+        }
+        Ok(outcome)
+    }
+
+    #[inline(never)]
+    fn on_machine<T>(
+        &mut self,
+        packing: &Packing,
+        row: &[u64],
+        act: impl FnOnce(&mut Stepper<'a>, &mut Packer<'_, 'a>) -> T,
+    ) -> T {
+        let Self { stepper, symmetric, batch, loaded, most_words, .. } = self;
+        if loaded.is_empty() {
+            stepper.turns.load(&packing.unpack(row));
+            loaded.extend(row);
+        } else {
+            packing.differences(loaded, row, |(word, value)| stepper.turns.set(word, value));
+            loaded.iter_mut().zip(row).for_each(|(loaded, word)| *loaded = *word);
+        }
+        act(stepper, &mut Packer { symmetric: symmetric.as_mut(), packing, row, batch, most_words: *most_words })
     }
 }
