@@ -3,6 +3,7 @@
 mod cases;
 mod cli;
 mod command;
+mod explore;
 mod header;
 mod piped;
 mod stored;
