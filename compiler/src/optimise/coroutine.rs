@@ -18,8 +18,11 @@ pub fn keep_registers(body: &mut Body, allocate: &mut dyn FnMut(Frames) -> u32) 
     if words == 0 {
         return;
     }
+    // Block 0 will not do, since its switch also leads to points at which the agent never suspends.
+    let start = if let Some(Op::Switch { targets, .. }) = body.blocks[0].ops.last() { targets.first() } else { None };
+    let unwritten = live[start.map_or(0, |start| start.0 as usize)].clone();
     let saved = (1..).zip(points).map(|(point, (_, resume))| (point, live[resume.0 as usize].clone())).collect();
-    let frames = allocate(Frames { owner, instances, words: words as u32, saved, unwritten: live[0].clone() });
+    let frames = allocate(Frames { owner, instances, words: words as u32, saved, unwritten });
     let stride = new_constant(body, words as i64);
     let zero = new_constant(body, 0);
     let instance = if instances == 1 { zero } else { instance };
