@@ -1,7 +1,6 @@
 //! How a renaming of interchangeable indices acts on the state of a program that was lowered for exploring.
 //!
-//! A state and its renaming have the same futures, renamed. Nothing here describes the heap, so only a state with no
-//! heap records can be renamed.
+//! A state and its renaming have the same futures, renamed. A renaming changes nothing on the heap.
 
 use crate::program::Field;
 use std::ops::RangeInclusive;
@@ -17,6 +16,8 @@ pub struct Symmetry {
     /// For each observation, each word of its indices.
     pub observations: Vec<Vec<Coding>>,
     pub holders: Vec<Holder>,
+    /// Whether a heap record can name members, so that a state which has any must stay as it is.
+    pub names_on_heap: bool,
 }
 
 /// Values that the model treats all alike.

@@ -103,7 +103,7 @@ struct Recogniser<'a> {
 
 impl<'a> Recogniser<'a> {
     fn present(&self, time: Option<VariableId>, side: Side) -> Present<'a> {
-        Present { model: self.model, usage: self.usage, property: self.property, time, side }
+        Present { model: self.model, usage: self.usage, property: self.property, position: self.position, time, side }
     }
 
     fn observers(&self, way: &Way) -> Option<Vec<Observer>> {
@@ -197,7 +197,7 @@ impl<'a> Recogniser<'a> {
     fn head(&self, finite: &[&Quantified]) -> Option<Head> {
         let mut family = self.property.family.clone();
         let variables = (0..family.indices.len()).chain(finite.iter().map(|quantified| quantified.variable));
-        let indices = variables.map(Present::name_of).collect();
+        let indices = variables.map(|variable| self.present(None, Side::Both).name_of(variable)).collect();
         family.indices.extend(finite.iter().map(|quantified| self.sort_of(quantified)).collect::<Option<Vec<_>>>()?);
         family.parts.last_mut()?.1 += finite.len();
         (family.size()? <= MOST_INSTANCES).then_some(Head { family, indices, span: self.property.span })

@@ -21,15 +21,17 @@ pub struct Present<'a> {
     pub model: &'a Model,
     pub usage: &'a Usage<'a>,
     pub property: &'a Property,
+    /// Among the model's properties.
+    pub position: usize,
     /// The variable that stands for the present.
     pub time: Option<VariableId>,
     pub side: Side,
 }
 
 impl Present<'_> {
-    /// Far from the names of the text.
-    pub fn name_of(variable: VariableId) -> LocalId {
-        LocalId::MAX / 2 + variable
+    /// Far from the names of the text, and no other property's.
+    pub fn name_of(&self, variable: VariableId) -> LocalId {
+        LocalId::MAX / 2 + variable * self.model.properties.len() + self.position
     }
 
     fn node(&self, kind: ExprKind, ty: Type) -> Expr {
@@ -62,7 +64,7 @@ impl Present<'_> {
     pub fn for_some(&self, finite: &[&Quantified], conjuncts: &[&Formula]) -> Option<Expr> {
         let body = self.all(conjuncts.iter().map(|part| self.formula(part)).collect::<Option<_>>()?);
         finite.iter().rev().try_fold(body, |body, quantified| {
-            let names = vec![(Self::name_of(quantified.variable), self.domain(quantified)?)];
+            let names = vec![(self.name_of(quantified.variable), self.domain(quantified)?)];
             Some(
                 self.node(ExprKind::Fold(Fold::Exists, Binder { names, filter: None }.into(), body.into()), Type::Bool),
             )
@@ -189,7 +191,7 @@ impl Present<'_> {
                 Some(self.node(ExprKind::Now, self.model.clock()))
             }
             Term::Variable(variable) => {
-                Some(self.node(ExprKind::Local(Self::name_of(*variable)), self.property.variables[*variable].ty))
+                Some(self.node(ExprKind::Local(self.name_of(*variable)), self.property.variables[*variable].ty))
             }
             Term::Read(read) => self.read(read),
             Term::Apply(operation, operands) => self.applied(*operation, operands),

@@ -62,6 +62,7 @@ impl<'m> Lowering<'m> {
 
         if matches!(keeping, Keeping::List | Keeping::Runtime) && (after.is_some() || timed) {
             self.mark_irregular();
+            self.renamings.lists_updates = true;
         }
         self.when(endless, |this| this.wait_for_ever(span));
         match (after, end) {

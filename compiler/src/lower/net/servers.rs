@@ -140,6 +140,11 @@ impl Lowering<'_> {
         let rest = self.code.load(Address::new(record, 0));
         self.code.store(Address::new(link, 0), rest);
         self.unless(rest, Condition::Ne, 0, |this| this.code.store(blocked.plus(1), link));
+        if self.is_exploring() {
+            // An empty list has no last record, and its own address would tell instances apart.
+            let first = self.code.load(blocked);
+            self.unless(first, Condition::Ne, 0, |this| this.clear_dead(blocked.plus(1), 1));
+        }
         self.fire_record(actor, record);
         let others = self.code.load(blocked);
         self.when(others, |this| this.wake_own(Role::Unblocker(actor)));

@@ -20,6 +20,7 @@ impl Lowering<'_> {
         }
         let mut symmetry = Symmetry {
             sorts: Vec::new(),
+            names_on_heap: self.renamings.lists_updates,
             parts: parts.iter().map(|part| self.part_coding(part)).collect(),
             processes: (0..self.plan.processes.len()).map(|process| self.process_coding(process)).collect(),
             observations: (0..self.model.observations.len()).map(|id| self.key_codings(id)).collect(),

@@ -27,6 +27,8 @@ pub struct Renamings {
     /// By the process whose coroutine has them.
     registers: HashMap<usize, Registers>,
     ports: Vec<SavedPort>,
+    /// Whether the updates of some block wait on the heap.
+    pub lists_updates: bool,
 }
 
 /// A word of a firing that holds the instance of a place, while its process is at some points.

@@ -10,7 +10,10 @@ use std::collections::BTreeMap;
 /// Why the search cannot go on.
 #[derive(Clone, Debug)]
 pub enum Ending {
-    Stopped { site: u32, detail: i64 },
+    Stopped {
+        site: u32,
+        detail: i64,
+    },
     Refine(Scale),
     OutOfMemory,
     /// A turn has spent its budget.
@@ -30,10 +33,6 @@ fn ordered(word: i64, ty: Type) -> i64 {
     if ty == Type::Float && word < 0 { word ^ i64::MAX } else { word }
 }
 
-fn widen(known: &mut (i64, i64), (least, greatest): (i64, i64)) {
-    *known = (known.0.min(least), known.1.max(greatest));
-}
-
 impl Findings {
     pub fn observe(&mut self, Sample { observation, keys, value }: Sample, subject: Subject<'_>) {
         let value = ordered(value, subject.exploring.samples[observation]);
@@ -41,11 +40,16 @@ impl Findings {
     }
 
     fn include(&mut self, key: (usize, Vec<i64>), (least, greatest): (i64, i64)) {
-        widen(self.bounds.entry(key).or_insert((least, greatest)), (least, greatest));
+        let known = self.bounds.entry(key).or_insert((least, greatest));
+        *known = (known.0.min(least), known.1.max(greatest));
     }
 
     pub fn spread(&mut self, canoniser: &Canoniser<'_>) {
-        canoniser.spread(&mut self.bounds, widen);
+        for ((observation, mut keys), bounds) in std::mem::take(&mut self.bounds) {
+            canoniser.canonise_keys(observation, &mut keys);
+            self.include((observation, keys), bounds);
+        }
+        self.bounds = canoniser.spread(std::mem::take(&mut self.bounds));
     }
 
     pub fn absorb(&mut self, later: Self) {

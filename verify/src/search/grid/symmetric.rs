@@ -1,7 +1,7 @@
 //! Leads each edge to the canonical form of its state.
 
 use super::image::{Change, Subject, apply};
-use crate::search::symmetry::{Canoniser, Renaming, no_clocks};
+use crate::search::symmetry::{Canoniser, Renaming, no_placeholders};
 use horolog_vm::exploring::Standing;
 use horolog_vm::program::ProcessKind;
 
@@ -33,7 +33,7 @@ impl<'a> Symmetric<'a> {
 
     fn canonise(&mut self) -> Option<&Renaming> {
         let has_started = self.cycles.iter().all(|&point| self.image[point as usize] != 0);
-        has_started.then(|| self.canoniser.canonise(&mut self.image, no_clocks)).flatten()
+        has_started.then(|| self.canoniser.canonise(&mut self.image, no_placeholders)).flatten()
     }
 
     /// The changes that make an image the canonical form of what `changes` make of it.

@@ -10,19 +10,28 @@ pub use renaming::Renaming;
 
 use horolog_vm::Program;
 use horolog_vm::symmetry::{Coding, Symmetry};
+use smallvec::SmallVec;
 use std::collections::{BTreeMap, BTreeSet};
 use strand::{Axis, Strand};
 
-/// The rank of the clock that a word stands for, given its address and value. Equal clocks have equal ranks.
-pub trait ClockOrder: Fn(usize, i64) -> Option<u32> {}
-impl<F: Fn(usize, i64) -> Option<u32>> ClockOrder for F {}
+/// What to go by in place of a word whose own value means nothing, such as the handle of a time or of a record.
+#[derive(Clone, Copy)]
+pub struct Placeholder {
+    /// Of what it stands for, but for the times.
+    pub digest: u64,
+    /// Of its first clock, in an order that does not depend on names. Equal clocks have equal ranks.
+    pub rank: u32,
+}
 
-/// For a search with concrete time.
-pub fn no_clocks(_: usize, _: i64) -> Option<u32> {
+/// Is given the address of a word, and its value.
+pub trait Placeholders: Fn(usize, i64) -> Option<Placeholder> {}
+impl<F: Fn(usize, i64) -> Option<Placeholder>> Placeholders for F {}
+
+pub fn no_placeholders(_: usize, _: i64) -> Option<Placeholder> {
     None
 }
 
-/// An image starts with the words of `Program::state`, and has no heap records. Addresses here count from there.
+/// An image starts with the words of `Program::state`. Addresses here count from there.
 #[derive(Clone)]
 pub struct Canoniser<'p> {
     program: &'p Program,
@@ -47,14 +56,13 @@ struct Key {
     clocks: u64,
 }
 
-/// Stands for every clock in a signature.
-const SOME_CLOCK: u64 = 0x5bd1_e995_c6a4_a793;
 const RANK_BITS: u32 = 16;
 /// Signatures pass along words that link members this many times at most.
 const MOST_ROUNDS: usize = 3;
 
+/// Hashes two words.
 #[inline]
-fn mix(a: u64, b: u64) -> u64 {
+pub fn mix(a: u64, b: u64) -> u64 {
     let product = u128::from(a ^ 0x9e37_79b9_7f4a_7c15) * u128::from(b ^ 0xbf58_476d_1ce4_e5b9);
     product as u64 ^ (product >> 64) as u64
 }
@@ -84,8 +92,8 @@ impl<'p> Canoniser<'p> {
     }
 
     /// Renames an image to its canonical form. Gives the renaming, unless that changes nothing.
-    pub fn canonise(&mut self, image: &mut [i64], clocks: impl ClockOrder) -> Option<&Renaming> {
-        self.sign(image, &clocks);
+    pub fn canonise(&mut self, image: &mut [i64], placeholders: impl Placeholders) -> Option<&Renaming> {
+        self.sign(image, &placeholders);
         self.sort();
         if self.order.iter().zip(0..).all(|(member, at)| *member == at) {
             return None;
@@ -126,37 +134,38 @@ impl<'p> Canoniser<'p> {
         })
     }
 
-    fn sign(&mut self, image: &[i64], clocks: &impl ClockOrder) {
+    fn sign(&mut self, image: &[i64], placeholders: &impl Placeholders) {
         self.keys.fill(Key::default());
         for &(first, axis) in &self.own {
             for (position, key) in self.keys[axis.members()].iter_mut().enumerate() {
                 let address = first + position * axis.step;
-                let rank = clocks(address, image[address]);
-                let value = rank.map_or(image[address] as u64, |_| SOME_CLOCK);
+                let placeholder = placeholders(address, image[address]);
+                let value = placeholder.map_or(image[address] as u64, |placeholder| placeholder.digest);
                 key.signature = key.signature.wrapping_add(mix(first as u64, value));
-                if let Some(rank) = rank.filter(|_| key.clocks.leading_zeros() >= RANK_BITS) {
+                if let Some(Placeholder { rank, .. }) = placeholder.filter(|_| key.clocks.leading_zeros() >= RANK_BITS)
+                {
                     key.clocks = key.clocks << RANK_BITS | (u64::from(rank) + 1).min((1 << RANK_BITS) - 1);
                 }
             }
         }
-        if !self.sign_links(image, clocks) {
+        if !self.sign_links(image, placeholders) {
             return;
         }
         // Members that are linked to others and tie are told apart one at a time, which tells their partners apart.
         for _ in 0..self.keys.len() {
-            (1..MOST_ROUNDS).for_each(|_| _ = self.sign_links(image, clocks));
+            (1..MOST_ROUNDS).for_each(|_| _ = self.sign_links(image, placeholders));
             let Some(member) = self.first_linked_tie(image) else { break };
             self.keys[member].signature = mix(self.keys[member].signature, 1);
-            self.sign_links(image, clocks);
+            self.sign_links(image, placeholders);
         }
     }
 
     /// Adds to each signature those of the words that involve its member. Says whether any involves two members.
-    fn sign_links(&mut self, image: &[i64], clocks: &impl ClockOrder) -> bool {
+    fn sign_links(&mut self, image: &[i64], placeholders: &impl Placeholders) -> bool {
         self.earlier.iter_mut().zip(&self.keys).for_each(|(earlier, key)| *earlier = key.signature);
         let (mut keys, mut links_two) = (std::mem::take(&mut self.keys), false);
         self.each_link(image, |strand, address, rest, members| {
-            let value = clocks(address, image[address]).map_or(rest as u64, |_| SOME_CLOCK);
+            let value = placeholders(address, image[address]).map_or(rest as u64, |placeholder| placeholder.digest);
             let mut signature = mix(strand as u64, value);
             for member in members {
                 let first_mention = members.iter().position(|other| other == member).unwrap_or(0);
@@ -235,15 +244,25 @@ impl<'p> Canoniser<'p> {
         names.into_iter().collect()
     }
 
-    /// What was seen of an observation at some indices is so of all that renamings make of those. `join` adds the
-    /// second to the first.
-    pub fn spread<T: Clone>(&self, seen: &mut BTreeMap<(usize, Vec<i64>), T>, join: impl Fn(&mut T, T)) {
-        let mut pending = std::mem::take(seen);
-        while let Some(((observation, keys), mut all)) = pending.pop_first() {
-            let orbit: Vec<_> = self.orbit(observation, &keys).into_iter().map(|keys| (observation, keys)).collect();
-            orbit.iter().filter_map(|key| pending.remove(key)).for_each(|other| join(&mut all, other));
-            seen.extend(orbit.into_iter().map(|key| (key, all.clone())));
+    /// Renames the words of an observation's indices so that members come in order. All that renamings make of them
+    /// then come to the same.
+    pub fn canonise_keys(&self, observation: usize, keys: &mut [i64]) {
+        let mut met = SmallVec::<[_; 4]>::new();
+        for (word, coding) in keys.iter_mut().zip(&self.symmetry.observations[observation]) {
+            if let Some((digit, position)) = coding.read(*word, &self.symmetry.sorts).next() {
+                met.extend(Some((digit.sort, position)).filter(|member| !met.contains(member)));
+                let earlier = met.iter().filter(|(sort, _)| *sort == digit.sort).take_while(|(_, at)| *at != position);
+                *word = coding.least + earlier.count() as i64;
+            }
         }
+    }
+
+    /// What was seen of observations at canonical indices is so at all that renamings make of those.
+    pub fn spread<T: Clone>(&self, seen: BTreeMap<(usize, Vec<i64>), T>) -> BTreeMap<(usize, Vec<i64>), T> {
+        let orbits = seen.into_iter().flat_map(|((observation, keys), all)| {
+            self.orbit(observation, &keys).into_iter().map(move |keys| ((observation, keys), all.clone()))
+        });
+        orbits.collect()
     }
 
     /// All that renamings make of the words of an observation's indices.
