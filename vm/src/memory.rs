@@ -77,7 +77,7 @@ impl Memory {
     }
 
     #[inline(always)]
-    pub(crate) fn slice(&self, address: usize, count: usize) -> &[i64] {
+    pub fn slice(&self, address: usize, count: usize) -> &[i64] {
         &self.words[address..address + count]
     }
 

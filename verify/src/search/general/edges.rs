@@ -5,8 +5,10 @@ use super::extremes::Sighting;
 use super::precision::Precision;
 use super::script::{Choices, Script};
 use super::snapshot::{Chart, Snapshot};
+use super::symmetric::Symmetric;
 use super::times::{Cut, Form, Times, is_time};
 use super::zone::{self, NOW, Packed, ZERO, Zone, at_most};
+use crate::search::symmetry::Canoniser;
 use horolog_vm::exploring::{Content, Exploring, NEVER, Standing, TURN_BUDGET, turn};
 use horolog_vm::program::ProcessKind;
 use horolog_vm::{Machine, Program, Span, header};
@@ -21,6 +23,8 @@ pub struct Setting<'a> {
     pub chart: Chart,
     pub horizon: Option<i64>,
     pub memory: usize,
+    /// If states that differ by a renaming count as one.
+    pub canoniser: Option<Canoniser<'a>>,
     first: Vec<u32>,
     /// With the addresses of the end of its delay and of whether that lingers, if it has one.
     steppers: Vec<(u32, Option<[usize; 2]>)>,
@@ -57,6 +61,7 @@ pub struct Stepper<'a> {
     pub setting: &'a Setting<'a>,
     pub executor: Executor<'a>,
     pub snapshot: Snapshot,
+    pub symmetric: Option<Symmetric<'a>>,
     pub edges: u64,
     pub settles: bool,
     alarms: Vec<Form>,
@@ -85,7 +90,17 @@ impl<'a> Setting<'a> {
                 Standing::Settled => settled.extend(numbers),
             }
         }
-        Self { program, exploring, chart: Chart::new(program, exploring), horizon, memory, first, steppers, settled }
+        Self {
+            program,
+            exploring,
+            chart: Chart::new(program, exploring),
+            horizon,
+            memory,
+            canoniser: None,
+            first,
+            steppers,
+            settled,
+        }
     }
 
     /// The addresses that hold the ends of delays.
@@ -100,7 +115,19 @@ impl<'a> Stepper<'a> {
         let times = Times::new(precision, program.discrete);
         let executor = Executor::new(program, Machine::new(program, 0, 0, memory), times, exploring.symbolic);
         let (snapshot, alarms, [state, calm]) = (Snapshot::default(), Vec::new(), [(); 2].map(|()| Zone::start()));
-        Self { setting, executor, snapshot, edges: 0, settles: false, alarms, is_deadlock: false, state, calm }
+        let symmetric = setting.canoniser.clone().map(Symmetric::new);
+        Self {
+            setting,
+            executor,
+            snapshot,
+            symmetric,
+            edges: 0,
+            settles: false,
+            alarms,
+            is_deadlock: false,
+            state,
+            calm,
+        }
     }
 
     /// Tells `found` what comes of each edge from a state, or with none of each way to start.
@@ -180,7 +207,7 @@ impl<'a> Stepper<'a> {
     }
 
     pub fn take_snapshot(&mut self) -> Result<(), Cut> {
-        self.snapshot.take(&mut self.executor, &self.setting.chart)
+        self.snapshot.take(&mut self.executor, &self.setting.chart, self.symmetric.as_mut())
     }
 
     /// Goes back to the state that is being expanded, or to the part of it in which nothing comes first.
@@ -205,7 +232,10 @@ impl<'a> Stepper<'a> {
         preamble: &Choices,
         found: &mut impl FnMut(Label, Outcome),
     ) {
-        let samples = std::mem::take(&mut self.executor.machine.samples);
+        let mut samples = std::mem::take(&mut self.executor.machine.samples);
+        if let Some(canoniser) = &self.setting.canoniser {
+            samples.iter_mut().for_each(|sample| canoniser.canonise_keys(sample.observation, &mut sample.keys));
+        }
         let is_deadlock = std::mem::take(&mut self.is_deadlock);
         if flow == Err(Cut::Dead) && !is_deadlock {
             return;

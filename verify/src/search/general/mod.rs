@@ -8,19 +8,22 @@ mod executor;
 mod extremes;
 mod growth;
 mod precision;
+mod real_way;
 mod retrace;
 mod script;
 mod snapshot;
 mod store;
+mod symmetric;
 mod times;
 mod trail;
 mod zone;
 
+use super::symmetry::Canoniser;
 use super::{Brief, Coverage, End, Path, Survey};
 use edges::{Label, Outcome, Setting, Stepper};
 use extremes::{Subject, Tally};
 use horolog_vm::program::Reason;
-use horolog_vm::{Diagnostic, Program, Span};
+use horolog_vm::{Diagnostic, Program, Scale, Span};
 use precision::{Need, Precision};
 use retrace::Retraced;
 use std::collections::BTreeSet;
@@ -42,7 +45,8 @@ pub fn general(program: &Program, mut brief: Brief<'_>) -> Survey {
     if constants.chain(program.data.iter().flat_map(|(_, words)| words)).any(|&word| times::is_reserved(word)) {
         return Survey { uncovered: explain(times::TOO_LARGE, None), ..Survey::default() };
     }
-    let setting = Setting::new(program, exploring, brief.horizon, brief.memory);
+    let mut setting = Setting::new(program, exploring, brief.horizon, brief.memory);
+    setting.canoniser = Canoniser::new(program).filter(|_| brief.symmetry);
     let (mut precision, mut unbounded, blank) = (Precision::default(), BTreeSet::new(), Precision::default());
     let untils: BTreeSet<_> = setting.untils().collect();
     for (_, class) in setting.chart.words.iter().filter(|(address, _)| untils.contains(address)) {
@@ -57,7 +61,11 @@ pub fn general(program: &Program, mut brief: Brief<'_>) -> Survey {
             round.settle_doubts(&mut unbounded);
         }
         if !matches!(round.survey.end, End::Complete) || !round.must_restart() {
-            return Survey { bounds: round.tally.bounds(program, &exploring.samples), ..round.survey };
+            let mut survey = Survey { bounds: round.tally.bounds(program, &exploring.samples), ..round.survey };
+            if let Some(canoniser) = &setting.canoniser {
+                (survey.bounds, survey.symmetric) = (canoniser.spread(survey.bounds), canoniser.sort_names());
+            }
+            return survey;
         }
         precision = round.next_precision;
     }
@@ -167,8 +175,20 @@ impl<'a> Round<'a> {
                 Outcome::State(key, zone) => self.store.add(from, label, &key, zone),
                 Outcome::Sighting(sighting) => self.tally.add(*sighting, from, &label),
                 Outcome::Deadlock if self.survey.deadlock.is_some() || self.must_restart() => {}
-                Outcome::Deadlock => self.survey.deadlock = self.path(from, &label, true),
-                Outcome::Cut { cut: Cut::Stop(site), detail, .. } => self.stop(site, detail, from, &label),
+                Outcome::Deadlock => self.survey.deadlock = self.path(from, &label, outcome).map(|(path, _)| path),
+                Outcome::Cut { cut: Cut::Stop(site), detail, .. }
+                    if !is_finding(self.setting.program, site, detail) =>
+                {
+                    self.stop(site, detail)
+                }
+                Outcome::Cut { cut: Cut::Stop(_), .. } if self.must_restart() => {}
+                Outcome::Cut { cut: Cut::Stop(_), .. } => {
+                    if let Some((path, Outcome::Cut { cut: Cut::Stop(site), detail, .. })) =
+                        self.path(from, &label, outcome)
+                    {
+                        self.survey.end = End::Stopped { site, detail: detail[0], path };
+                    }
+                }
                 Outcome::Cut { cut: Cut::OutOfMemory, .. } => self.survey.end = End::OutOfMemory(self.growing()),
                 Outcome::Cut { cut, span, .. } => self.leave_uncovered(explain(cut, Some(span))),
             }
@@ -180,32 +200,35 @@ impl<'a> Round<'a> {
         needs.into_iter().for_each(|need| self.next_precision.meet(need, self.precision, longest));
     }
 
-    fn stop(&mut self, site: u32, detail: [i64; 2], from: Option<u32>, label: &Label) {
-        let program = self.setting.program;
-        let place = &program.sites[site as usize];
-        match &place.reason {
-            Reason::Halt => {}
-            Reason::Uncovered { title, help } => {
-                self.leave_uncovered(Some(Diagnostic::warning(title).at(place.span).help(help)))
-            }
-            Reason::Fault { remedy: Some(remedy), .. } if let Some(scale) = program.scale.refined(*remedy, detail) => {
-                self.survey.end = End::Refine(scale);
-            }
-            _ if self.must_restart() => {}
-            _ => self
-                .path(from, label, false)
-                .into_iter()
-                .for_each(|path| self.survey.end = End::Stopped { site, detail: detail[0], path }),
+    fn stop(&mut self, site: u32, detail: [i64; 2]) {
+        let place = &self.setting.program.sites[site as usize];
+        if let Reason::Uncovered { title, help } = &place.reason {
+            self.leave_uncovered(Some(Diagnostic::warning(title).at(place.span).help(help)));
+        } else if let Some(scale) = refined(self.setting.program, site, detail) {
+            self.survey.end = End::Refine(scale);
         }
     }
 
-    fn path(&mut self, from: Option<u32>, label: &Label, before_waiting: bool) -> Option<Path> {
-        let path = Retraced::new(self.setting, self.precision, &self.store.way(from, label))
-            .and_then(|way| way.path(before_waiting));
-        if path.is_none() {
+    /// A run to a deadlock or a finding, and what it comes to. In real indices, that may be another finding.
+    fn path(&mut self, from: Option<u32>, label: &Label, outcome: Outcome) -> Option<(Path, Outcome)> {
+        let Setting { program, exploring, horizon, memory, .. } = *self.setting;
+        let (way, is_deadlock) = (self.store.way(from, label), matches!(outcome, Outcome::Deadlock));
+        let real = Setting::new(program, exploring, horizon, memory);
+        let retrace = |way: &[Label], outcome| {
+            let is_alike = match outcome {
+                Outcome::Cut { cut: Cut::Stop(site), detail, .. } => !is_deadlock && is_finding(program, site, detail),
+                _ => is_deadlock && matches!(outcome, Outcome::Deadlock),
+            };
+            is_alike.then(|| Retraced::new(&real, self.precision, way)?.path(is_deadlock)).flatten().zip(Some(outcome))
+        };
+        let found = match self.setting.canoniser {
+            Some(_) => real_way::find([self.setting, &real], self.precision, &way, retrace),
+            None => retrace(&way, outcome),
+        };
+        if found.is_none() {
             self.give_up_precision();
         }
-        path
+        found
     }
 
     fn give_up_precision(&mut self) {
@@ -242,6 +265,18 @@ impl<'a> Round<'a> {
         let (first, last) = self.store.nodes.first().zip(self.store.nodes.last())?;
         growth::growing(&mut self.steppers[0], &first.key, &last.key)
     }
+}
+
+/// The scale that a stop asks for.
+fn refined(program: &Program, site: u32, detail: [i64; 2]) -> Option<Scale> {
+    let Reason::Fault { remedy, .. } = program.sites[site as usize].reason else { return None };
+    program.scale.refined(remedy?, detail)
+}
+
+/// Whether a stop is a violation or a fault.
+fn is_finding(program: &Program, site: u32, detail: [i64; 2]) -> bool {
+    let is_mere_end = matches!(program.sites[site as usize].reason, Reason::Halt | Reason::Uncovered { .. });
+    !is_mere_end && refined(program, site, detail).is_none()
 }
 
 fn explain(cut: Cut, span: Option<Span>) -> Option<Diagnostic> {

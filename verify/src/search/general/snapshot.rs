@@ -5,7 +5,8 @@
 
 use super::executor::Executor;
 use super::precision::{Cell, Class, Diagonal};
-use super::times::{self, Cut, Form, Point, is_record, is_time};
+use super::symmetric::Symmetric;
+use super::times::{self, Cut, Form, Point, Times, is_record, is_time};
 use super::zone::{self, Ceiling, NONE, NOW, ZERO, Zone};
 use horolog_vm::exploring::{Content, Exploring, NEVER};
 use horolog_vm::program::Storage;
@@ -111,7 +112,47 @@ fn take_number(key: &mut &[u8]) -> i64 {
 
 impl Snapshot {
     /// Takes the state that an edge has come to.
-    pub fn take(&mut self, executor: &mut Executor<'_>, chart: &Chart) -> Result<(), Cut> {
+    pub fn take(
+        &mut self,
+        executor: &mut Executor<'_>,
+        chart: &Chart,
+        symmetric: Option<&mut Symmetric<'_>>,
+    ) -> Result<(), Cut> {
+        self.take_key(executor, chart, None)?;
+        if let Some(renamed) = symmetric.and_then(|symmetric| symmetric.canonise(executor, self)) {
+            self.take_key(executor, chart, Some(renamed))?;
+        }
+        self.take_zone(executor)
+    }
+
+    pub fn has_records(&self) -> bool {
+        !self.reached.is_empty()
+    }
+
+    /// The point of the time in a word of the state.
+    pub fn point_of(&self, cell: Cell) -> Option<usize> {
+        self.sources.iter().position(|&(_, other)| other == cell)
+    }
+
+    /// The zone that goes with the key, but for what is kept of the differences of clocks.
+    pub fn rough_zone(&mut self, times: &Times<'_>) -> &Zone {
+        self.find_ceilings(times);
+        self.extrapolate(times);
+        &self.zone
+    }
+
+    fn find_ceilings(&mut self, times: &Times<'_>) {
+        self.ceilings.clear();
+        self.ceilings.extend(self.sources.iter().map(|&(class, _)| times.precision.ceiling(class)));
+    }
+
+    fn extrapolate(&mut self, times: &Times<'_>) {
+        self.zone.select(&times.zone, &self.origins);
+        self.zone.extrapolate(&self.ceilings, times.whole);
+    }
+
+    /// Any `renamed` words stand in for those of the state.
+    pub fn take_key(&mut self, executor: &mut Executor<'_>, chart: &Chart, renamed: Option<&[i64]>) -> Result<(), Cut> {
         self.key.clear();
         self.origins.splice(.., [(NOW, 0), (ZERO, 0)]);
         self.sources.splice(.., [(ZERO_CLASS, 0); 2]);
@@ -122,7 +163,8 @@ impl Snapshot {
             push_number(&mut self.key, executor.machine.memory[header::NOW as usize]);
         }
         for &(address, class) in &chart.words {
-            self.put(executor, executor.machine.memory[address], (class, 2 * address as Cell))?;
+            let word = renamed.unwrap_or(executor.state_words())[address - executor.program.state.start as usize];
+            self.put(executor, word, (class, 2 * address as Cell))?;
         }
         for (position, table) in executor.program.tables.iter().enumerate() {
             let entries = executor.machine.sparse_entries(position as u32);
@@ -142,7 +184,7 @@ impl Snapshot {
             }
             done += 1;
         }
-        self.take_zone(executor)
+        Ok(())
     }
 
     #[inline]
@@ -152,25 +194,19 @@ impl Snapshot {
             UNDEF => self.key.push(IS_UNDEF),
             NEVER => self.key.push(IS_NEVER),
             _ if is_time(word) => {
-                let Form { plus, minus, offset } = executor.times.form(word)?;
+                let form @ Form { plus, minus, offset } = executor.times.form(word)?;
                 executor.times.longest = executor.times.longest.max(offset);
                 self.origins.push((plus, offset));
                 self.sources.push((class, cell));
-                if minus == ZERO {
-                    self.key.push(if executor.times.points[plus].is_time && offset >= 0 { TIME } else { POINT });
-                } else {
-                    self.key.push(SPAN);
+                self.key.push(executor.kind(form));
+                if minus != ZERO {
                     self.origins.push((minus, 0));
                     self.sources.push((class + 1, cell + 1));
                 }
             }
             _ if is_record(word) => {
                 let address = times::address(word) as usize;
-                let record = executor
-                    .records
-                    .partition_point(|&(start, _)| start <= address)
-                    .checked_sub(1)
-                    .ok_or(times::TOO_LARGE)?;
+                let record = executor.record_at(address).ok_or(times::TOO_LARGE)?;
                 let ((start, length), next) = (executor.records[record], self.reached.len());
                 let number = *self.numbers[record].get_or_insert(next);
                 self.key.push(RECORD);
@@ -194,8 +230,7 @@ impl Snapshot {
             self.zone.clone_from(&times.zone);
             return Ok(());
         }
-        self.ceilings.clear();
-        self.ceilings.extend(self.sources.iter().map(|&(class, _)| times.precision.ceiling(class)));
+        self.find_ceilings(times);
         // What must be kept of a time must have been kept of the one that it was made from, as far as that goes.
         for (&(origin, offset), ceiling) in self.origins.iter().zip(&self.ceilings).skip(2) {
             let age = times.zone.most(NOW, origin);
@@ -219,8 +254,7 @@ impl Snapshot {
             }
         }
         times.trail = trail;
-        self.zone.select(&times.zone, &self.origins);
-        self.zone.extrapolate(&self.ceilings, times.whole);
+        self.extrapolate(times);
         sides.into_iter().for_each(|(a, b, bound)| self.zone.constrain(a, b, bound));
 
         let bits = if times.whole { 0 } else { executor.program.scale.epsilon_bits };
@@ -230,6 +264,25 @@ impl Snapshot {
 }
 
 impl Executor<'_> {
+    #[inline]
+    pub fn state_words(&self) -> &[i64] {
+        self.machine.memory.slice(self.program.state.start as usize, self.program.state.len())
+    }
+
+    /// The position of the record that an address is in.
+    pub fn record_at(&self, address: usize) -> Option<usize> {
+        self.records.partition_point(|&(start, _)| start <= address).checked_sub(1)
+    }
+
+    /// What stands for a time in a key.
+    pub fn kind(&self, Form { plus, minus, offset }: Form) -> u8 {
+        match minus {
+            ZERO if self.times.points[plus].is_time && offset >= 0 => TIME,
+            ZERO => POINT,
+            _ => SPAN,
+        }
+    }
+
     /// Loads the memory and the points of a state.
     pub fn restore(&mut self, mut key: &[u8], chart: &Chart) -> Result<(), Cut> {
         let key = &mut key;

@@ -226,6 +226,11 @@ impl<'p> Canoniser<'p> {
         }
     }
 
+    /// Whether a state that has heap records must stay as it is.
+    pub fn must_keep_records(&self) -> bool {
+        self.symmetry.names_on_heap
+    }
+
     pub fn identity(&self) -> Renaming {
         Renaming::identity(&self.symmetry.sorts)
     }
