@@ -28,6 +28,7 @@ impl Guide {
     fn end_turn(&mut self) {
         let steps = &mut self.plan.steps;
         if let Some(position) = self.current.take() {
+            steps[position].has_begun = true;
             steps[position].turns = steps[position].turns.saturating_sub(1);
             if steps[position].turns == 0 {
                 steps.remove(position);
@@ -67,7 +68,12 @@ impl Chooser for Guide {
         self.story.begin_turn();
         let rank = self.at.rank.unwrap_or_default();
         self.current = if rank >> self.process_bits < Group::Write as i64 {
-            self.plan.steps.iter().take_while(|step| step.is_forced).position(|step| self.is_for(step, rank))
+            // In a run, forced steps come between turns that the search has merged.
+            self.plan
+                .steps
+                .iter()
+                .take_while(|step| step.is_forced || step.has_begun)
+                .position(|step| self.is_for(step, rank))
         } else {
             self.pass_forced_steps();
             self.is_next(rank).then_some(0)

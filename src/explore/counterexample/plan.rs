@@ -19,6 +19,8 @@ pub(super) struct Planned {
     /// Whether a run takes it before any step that it could choose.
     pub is_forced: bool,
     pub turns: u32,
+    /// Whether the run has taken some of those.
+    pub has_begun: bool,
     pub replies: VecDeque<Reply>,
 }
 
@@ -54,6 +56,7 @@ impl Plan {
                 process,
                 is_forced: standing != Standing::Step,
                 turns: step.turns,
+                has_begun: false,
                 replies,
             });
         }
