@@ -180,7 +180,7 @@ impl<'a> Stepper<'a> {
             self.alarms.truncate(alarms);
             self.conclude(flow, how, preamble, found);
             let script = &mut self.executor.times.script;
-            if !script.advance(script.len()) {
+            if !script.advance(if matches!(flow, Err(Cut::Endless(_))) { 0 } else { script.len() }) {
                 return;
             }
         }
@@ -323,7 +323,13 @@ impl<'a> Stepper<'a> {
         let (now, stores) = (memory[header::NOW as usize], executor.undo.len());
         let now = executor.times.form(now)?;
         executor.times.trail.iter_mut().for_each(|trail| trail.begin_step(process, now));
-        let outcome = executor.run(self.setting.program.run);
+        let outcome = executor.run(self.setting.program.run).map_err(|cut| match cut {
+            Cut::Stop(site) if executor.machine.memory[header::BUDGET as usize] <= 0 => {
+                executor.machine.samples.clear();
+                Cut::Endless(site)
+            }
+            cut => cut,
+        });
 
         let memory = &executor.machine.memory;
         let stored = &executor.undo[stores..];

@@ -77,6 +77,7 @@ struct Round<'a> {
     precision: &'a Precision,
     next_precision: Precision,
     may_restart: bool,
+    is_abandoned: bool,
     steppers: Vec<Stepper<'a>>,
     store: Store,
     tally: Tally,
@@ -89,7 +90,17 @@ impl<'a> Round<'a> {
     fn new(setting: &'a Setting<'a>, precision: &'a Precision, jobs: usize, may_restart: bool) -> Self {
         let steppers = (0..jobs.clamp(1, BATCH / 8)).map(|_| Stepper::new(setting, precision)).collect();
         let (store, tally, survey) = Default::default();
-        Self { setting, precision, next_precision: precision.clone(), may_restart, steppers, store, tally, survey }
+        Self {
+            setting,
+            precision,
+            next_precision: precision.clone(),
+            may_restart,
+            is_abandoned: false,
+            steppers,
+            store,
+            tally,
+            survey,
+        }
     }
 
     fn must_restart(&self) -> bool {
@@ -101,7 +112,10 @@ impl<'a> Round<'a> {
         self.steppers[0].expand(None, &mut |label, outcome| starts.push((label, outcome)));
         self.absorb(vec![(None, starts)]);
         let (mut next, mut patience) = (0, usize::MAX);
-        while matches!(self.survey.end, End::Complete) && next < self.store.nodes.len().min(patience) {
+        while matches!(self.survey.end, End::Complete)
+            && !self.is_abandoned
+            && next < self.store.nodes.len().min(patience)
+        {
             let waiting = (next..self.store.nodes.len()).filter(|&node| self.store.nodes[node].zone.is_some());
             let batch: Vec<_> = waiting.take(BATCH).collect();
             next = batch.last().map_or(self.store.nodes.len(), |last| last + 1);
@@ -188,6 +202,10 @@ impl<'a> Round<'a> {
                     {
                         self.survey.end = End::Stopped { site, detail: detail[0], path };
                     }
+                }
+                Outcome::Cut { cut: Cut::Endless(site), detail, .. } => {
+                    self.stop(site, detail);
+                    self.is_abandoned = true;
                 }
                 Outcome::Cut { cut: Cut::OutOfMemory, .. } => self.survey.end = End::OutOfMemory(self.growing()),
                 Outcome::Cut { cut, span, .. } => self.leave_uncovered(explain(cut, Some(span))),

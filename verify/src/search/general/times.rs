@@ -63,6 +63,8 @@ pub enum Cut {
     Dead,
     /// At this position in `Program::sites`.
     Stop(u32),
+    /// The same, with its budget spent.
+    Endless(u32),
     /// With a title and a hint.
     Uncovered(&'static str, &'static str),
     OutOfMemory,
