@@ -1,6 +1,7 @@
 //! Runs a model once, and keeps what can be compared.
 
 use crate::check::Failure;
+use crate::dice::Dice;
 use horolog::hooks::{Chooser, Instance, Record, Recorder};
 use horolog::{Error, Hooks, Model, Program, Progress, Report, RunOptions};
 use horolog_vm::service::Event;
@@ -31,6 +32,23 @@ pub struct Heard {
 struct Listener {
     heard: Arc<Mutex<Heard>>,
     places: Vec<String>,
+}
+
+/// Chooses at random, whatever the policies say.
+pub struct Wilful(pub Dice);
+
+impl Chooser for Wilful {
+    fn candidate(&mut self, count: u64, _proposed: u64) -> u64 {
+        self.0.below(count.max(1) as usize) as u64
+    }
+
+    fn delay(&mut self, least: i128, greatest: Option<i128>, proposed: Option<i128>) -> Option<i128> {
+        self.0.pick(&[Some(least), greatest, proposed])
+    }
+
+    fn order(&mut self, ready: &[i64], _proposed: usize) -> usize {
+        self.0.below(ready.len())
+    }
 }
 
 pub fn plain(model: &Model, options: &RunOptions) -> Result<Run, Failure> {

@@ -1,19 +1,19 @@
 //! Makes a failing case smaller, for as long as it fails in the same way.
 
 use crate::case::Case;
-use crate::check::{Failure, check};
+use crate::check::Failure;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 
-pub fn shrink(mut case: Case, mut failure: Failure) -> (Case, Failure) {
+pub fn shrink(mut case: Case, mut failure: Failure, fails: impl Fn(&Case) -> Option<Failure>) -> (Case, Failure) {
     let (start, kind) = (Instant::now(), failure.kind);
     let mut attempt = |case: &mut Case, position: usize, text: String| {
         let mut smaller = case.clone();
         smaller.declarations[position] = text;
         let worth_trying = start.elapsed() < PATIENCE && loops_still_count(&smaller.declarations[position]);
-        let again = worth_trying.then(|| check(&smaller).err()).flatten().filter(|again| again.kind == kind);
+        let again = worth_trying.then(|| fails(&smaller)).flatten().filter(|again| again.kind == kind);
         again.map(|again| (*case, failure) = (smaller, again)).is_some()
     };
     loop {

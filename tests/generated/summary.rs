@@ -22,6 +22,10 @@ pub struct Summary {
     pub failures: BTreeMap<&'static str, Vec<u64>>,
 }
 
+pub fn without_names(title: &str) -> String {
+    title.split('`').step_by(2).collect::<Vec<_>>().join("…")
+}
+
 impl Summary {
     pub fn add(&mut self, seed: u64, outcome: &Result<Outcome, Failure>) {
         self.cases += 1;
@@ -36,8 +40,7 @@ impl Summary {
                 }
             }
             Ok(Outcome::Refused(title)) => {
-                let general = title.split('`').step_by(2).collect::<Vec<_>>().join("…");
-                self.refusals.entry(general).or_default().push(seed);
+                self.refusals.entry(without_names(title)).or_default().push(seed);
             }
             Err(failure) => self.failures.entry(failure.kind).or_default().push(seed),
         }

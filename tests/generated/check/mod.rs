@@ -7,16 +7,13 @@ mod stored;
 mod traces;
 mod variants;
 
+pub use engines::FASTEST;
+
 use crate::case::Case;
 use crate::run;
 use horolog::report::End;
 use horolog::{Engine, Error, Model, RunOptions};
 use std::fmt::Display;
-use std::sync::mpsc::{RecvTimeoutError, channel};
-use std::thread;
-use std::time::Duration;
-
-const SURELY_HUNG: Duration = Duration::from_secs(30);
 
 pub enum Outcome {
     /// With the title of the first error.
@@ -27,6 +24,7 @@ pub enum Outcome {
     },
 }
 
+#[derive(Clone)]
 pub struct Failure {
     /// What went wrong, in words that stay the same while the case shrinks.
     pub kind: &'static str,
@@ -39,29 +37,23 @@ impl Failure {
     }
 }
 
-/// Works on a thread of its own, which takes a panic with it, and is left behind if it hangs.
-pub fn check(case: &Case) -> Result<Outcome, Failure> {
-    let ((sender, receiver), case) = (channel(), case.clone());
-    let worker = thread::spawn(move || sender.send(unguarded(&case)).is_ok());
-    receiver.recv_timeout(SURELY_HUNG).unwrap_or_else(|silence| {
-        if silence == RecvTimeoutError::Timeout {
-            return Err(Failure::new("a run hangs", format!("for {SURELY_HUNG:?}")));
-        }
-        let panic = worker.join().expect_err("only a panic sends nothing");
-        let text = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure::new("a panic", text.unwrap_or_default()))
-    })
-}
-
-fn unguarded(case: &Case) -> Result<Outcome, Failure> {
-    let model = match Model::from_text(case.text()).and_then(|model| model.check().map(|()| model)) {
-        Ok(model) => model,
+/// The model, or else the title of its first error.
+pub fn load(case: &Case) -> Result<Result<Model, String>, Failure> {
+    match Model::from_text(case.text()).and_then(|model| model.check().map(|()| model)) {
+        Ok(model) => Ok(Ok(model)),
         Err(Error::Model(messages)) => {
             let mut diagnostics = messages.iter().map(|message| message.diagnostic());
             let error = diagnostics.find(|diagnostic| diagnostic.severity == horolog::Severity::Error);
-            return Ok(Outcome::Refused(error.expect("a refusal has an error").title.clone()));
+            Ok(Err(error.expect("a refusal has an error").title.clone()))
         }
-        Err(error) => return Err(Failure::new("the model does not compile", error)),
+        Err(error) => Err(Failure::new("the model does not compile", error)),
+    }
+}
+
+pub fn check(case: &Case) -> Result<Outcome, Failure> {
+    let model = match load(case)? {
+        Ok(model) => model,
+        Err(title) => return Ok(Outcome::Refused(title)),
     };
     let reference = run::plain(&model, &RunOptions { engine: Engine::Vm, optimise: false, ..case.options.clone() })?;
     engines::agree(&model, case, &reference)?;

@@ -5,29 +5,11 @@ use super::compare::{Floats, same};
 use super::engines::FASTEST;
 use crate::case::Case;
 use crate::dice::Dice;
-use crate::run::{self, Run};
-use horolog::hooks::Chooser;
+use crate::run::{self, Run, Wilful};
 use horolog::report::End;
 use horolog::{Checkpoint, Engine, Hooks, Model, Replay, RunOptions};
 use horolog_vm::program::FaultKind;
 use std::path::Path;
-
-/// Chooses at random, whatever the policies say.
-struct Wilful(Dice);
-
-impl Chooser for Wilful {
-    fn candidate(&mut self, count: u64, _proposed: u64) -> u64 {
-        self.0.below(count.max(1) as usize) as u64
-    }
-
-    fn delay(&mut self, least: i128, greatest: Option<i128>, proposed: Option<i128>) -> Option<i128> {
-        self.0.pick(&[Some(least), greatest, proposed])
-    }
-
-    fn order(&mut self, ready: &[i64], _proposed: usize) -> usize {
-        self.0.below(ready.len())
-    }
-}
 
 pub fn replays_repeat(model: &Model, case: &Case, reference: &Run) -> Result<(), Failure> {
     let folder = tempfile::tempdir().expect("a temporary folder");

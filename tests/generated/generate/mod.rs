@@ -10,7 +10,7 @@
 //! | `suspends`, `sequential` | waiting; what a parallel branch may not do |
 //! | `first`, `second`, `third` | writing the variables of that lane |
 
-mod grammar;
+pub mod grammar;
 mod machine;
 mod place;
 mod transition;
