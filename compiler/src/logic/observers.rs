@@ -1,7 +1,7 @@
 //! Recognises the properties that a search can watch: "always P", and "whenever P, then Q within c".
 
-use super::present::{Present, Side};
-use crate::model::{Demand, Head, Model, Observer, Observers, Response};
+use super::present::Present;
+use crate::model::{Head, Model, Observer, Observers, Response};
 use crate::uses::Usage;
 use horolog_vm::affine::Affine;
 use horolog_vm::formula::{Comparison, Domain, Formula, Operation, Property, Quantified, Term, VariableId};
@@ -28,9 +28,9 @@ pub fn observers(model: &Model) -> Observers {
             let ways = Way::default().extended(vec![&violation]);
             covered &= ways.is_some();
             for way in ways.into_iter().flatten() {
-                let found = Recogniser { model, usage: &usage, property, position }.observers(&way);
+                let found = Recogniser { model, usage: &usage, property, position }.observer(&way);
                 covered &= found.is_some();
-                observers.all.extend(found.into_iter().flatten());
+                observers.all.extend(found);
             }
         }
         observers.uncovered.extend((!covered).then(|| (position, not_covered(property))));
@@ -102,11 +102,18 @@ struct Recogniser<'a> {
 }
 
 impl<'a> Recogniser<'a> {
-    fn present(&self, time: Option<VariableId>, side: Side) -> Present<'a> {
-        Present { model: self.model, usage: self.usage, property: self.property, position: self.position, time, side }
+    fn present(&self, time: Option<VariableId>) -> Present<'a> {
+        Present {
+            model: self.model,
+            usage: self.usage,
+            property: self.property,
+            position: self.position,
+            time,
+            is_measured: true,
+        }
     }
 
-    fn observers(&self, way: &Way) -> Option<Vec<Observer>> {
+    fn observer(&self, way: &Way) -> Option<Observer> {
         // A `Real` would also range over the times before the run.
         let is_time = |&time: &VariableId| self.property.variables[time].ty == self.model.clock();
         (way.times.len() <= 1 && way.times.iter().all(is_time)).then_some(())?;
@@ -114,20 +121,14 @@ impl<'a> Recogniser<'a> {
         let (later, now): (Vec<&Formula>, Vec<_>) = way.conjuncts.iter().partition(|part| spans_time(part));
         match later[..] {
             [] => self.always(time, &way.finite, &now),
-            [Formula::Never(answer)] => Some(vec![self.response(time?, &way.finite, &now, answer)?]),
+            [Formula::Never(answer)] => self.response(time?, &way.finite, &now, answer),
             _ => None,
         }
     }
 
-    fn always(&self, time: Option<VariableId>, finite: &[&Quantified], now: &[&Formula]) -> Option<Vec<Observer>> {
-        let observer = |side, demand| {
-            let trigger = self.present(time, side).for_some(finite, now)?;
-            Some(Observer { property: self.position, head: self.head(&[])?, trigger, demand })
-        };
-        match observer(Side::Both, Demand::Impossible) {
-            Some(only) => Some(vec![only]),
-            None => Some(vec![observer(Side::At, Demand::Impossible)?, observer(Side::After, Demand::End)?]),
-        }
+    fn always(&self, time: Option<VariableId>, finite: &[&Quantified], now: &[&Formula]) -> Option<Observer> {
+        let trigger = Present { is_measured: false, ..self.present(time) }.for_some(finite, now)?;
+        Some(Observer { property: self.position, head: self.head(&[])?, trigger, response: None })
     }
 
     fn response(
@@ -137,12 +138,12 @@ impl<'a> Recogniser<'a> {
         now: &[&Formula],
         answer: &Quantified,
     ) -> Option<Observer> {
-        let present = self.present(Some(time), Side::Both);
+        let present = self.present(Some(time));
         let members = finite.iter().map(|quantified| present.is_member(quantified));
         let conditions = members.chain(now.iter().map(|part| present.formula(part)));
         let trigger = present.all(conditions.collect::<Option<_>>()?);
-        let demand = Demand::Response(Box::new(self.awaited(time, answer)?));
-        Some(Observer { property: self.position, head: self.head(finite)?, trigger, demand })
+        let response = Some(self.awaited(time, answer)?);
+        Some(Observer { property: self.position, head: self.head(finite)?, trigger, response })
     }
 
     fn awaited(&self, origin: VariableId, answer: &Quantified) -> Option<Response> {
@@ -171,10 +172,18 @@ impl<'a> Recogniser<'a> {
             }
             _ => return None,
         };
+        let must_last = from.0 == Comparison::Gt && !self.model.discrete;
         let (late, length, closed, possible) = self.window(from, to)?;
-        let present = self.present(Some(time), Side::Both);
+        let present = self.present(Some(time));
         let answer = present.for_some(&way.finite, &then)?;
-        Some(Response { answer, possible: present.formula(&possible)?, late, length: present.term(&length)?, closed })
+        Some(Response {
+            answer,
+            possible: present.formula(&possible)?,
+            must_last,
+            late,
+            length: present.term(&length)?,
+            closed,
+        })
     }
 
     /// The `late`, `length`, `closed` and `possible` of a [`Response`] with these bounds on its distance.
@@ -183,7 +192,7 @@ impl<'a> Recogniser<'a> {
         let start = whole_value(&from.1)?.checked_add(i64::from(open_start && self.model.discrete))?;
         let is_long = |length: &Term, comparison| Formula::Compare(length.clone(), comparison, Term::integer(0));
         if !self.model.discrete {
-            // Whatever holds at an instant holds just after it, so an open start matters only to a window of no length.
+            // An answer that lasts is also one just after the start, unless the window has no length.
             let possible = is_long(&to.1, if closed && !open_start { Comparison::Ge } else { Comparison::Gt });
             return (start == 0).then_some((false, to.1, closed, possible));
         }
@@ -197,7 +206,7 @@ impl<'a> Recogniser<'a> {
     fn head(&self, finite: &[&Quantified]) -> Option<Head> {
         let mut family = self.property.family.clone();
         let variables = (0..family.indices.len()).chain(finite.iter().map(|quantified| quantified.variable));
-        let indices = variables.map(|variable| self.present(None, Side::Both).name_of(variable)).collect();
+        let indices = variables.map(|variable| self.present(None).name_of(variable)).collect();
         family.indices.extend(finite.iter().map(|quantified| self.sort_of(quantified)).collect::<Option<Vec<_>>>()?);
         family.parts.last_mut()?.1 += finite.len();
         (family.size()? <= MOST_INSTANCES).then_some(Head { family, indices, span: self.property.span })

@@ -8,15 +8,6 @@ use horolog_vm::Type;
 use horolog_vm::affine::Affine;
 use horolog_vm::formula::{Comparison, Domain, Formula, Operation, Property, Quantified, Read, Term, VariableId};
 
-/// Which instants an expression must be right for. In continuous time `t > 5` holds just after 5, before `CT > 5` does.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Side {
-    At,
-    /// Those just after the present.
-    After,
-    Both,
-}
-
 pub struct Present<'a> {
     pub model: &'a Model,
     pub usage: &'a Usage<'a>,
@@ -25,7 +16,9 @@ pub struct Present<'a> {
     pub position: usize,
     /// The variable that stands for the present.
     pub time: Option<VariableId>,
-    pub side: Side,
+    /// Whether a window is measured from or to where the formula turns true, which must then be an instant. In
+    /// continuous time `t > 5` has no first one.
+    pub is_measured: bool,
 }
 
 impl Present<'_> {
@@ -133,22 +126,15 @@ impl Present<'_> {
         }
     }
 
-    fn comparison(&self, a: &Term, mut comparison: Comparison, b: &Term) -> Option<Expr> {
+    fn comparison(&self, a: &Term, comparison: Comparison, b: &Term) -> Option<Expr> {
         let (x, y) = (self.term(a)?, self.term(b)?);
         if x.ty == Type::Bool && *b == Term::integer(0) && matches!(comparison, Comparison::Gt | Comparison::Le) {
             return Some(if comparison == Comparison::Gt { x } else { self.not(x) });
         }
-        if self.side != Side::At && (self.moves(a) || self.moves(b)) {
+        if self.is_measured && (self.moves(a) || self.moves(b)) {
             let [(_, rises)] = Affine::of(a, b, |term| !self.moves(term))?.times[..] else { return None };
-            // Just after the present, the two sides are not equal.
-            let (greater, less) =
-                if rises { (Comparison::Ge, Comparison::Lt) } else { (Comparison::Gt, Comparison::Le) };
-            let after = match comparison {
-                Comparison::Gt | Comparison::Ge => greater,
-                Comparison::Lt | Comparison::Le => less,
-                _ => return (self.side == Side::After).then(|| self.truth(comparison == Comparison::Ne)),
-            };
-            comparison = Some(after).filter(|&after| after == comparison || self.side == Side::After)?;
+            let of_time = if rises { comparison } else { comparison.mirrored() };
+            matches!(of_time, Comparison::Ge | Comparison::Lt).then_some(())?;
         }
         let (x, y, _) = self.alike(x, y)?;
         Some(self.node(ExprKind::Compare(comparison, x.into(), y.into()), Type::Bool))

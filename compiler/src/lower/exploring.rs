@@ -237,7 +237,7 @@ impl<'m> Lowering<'m> {
             timed: self.known.has(Mark::Timed),
             has_long_delays: self.known.has(Mark::LongDelay),
             flat: !self.known.has(Mark::Irregular),
-            uncovered: self.model.observers.uncovered.clone(),
+            uncovered: self.uncovered_properties(),
             symmetry: Default::default(),
             conducts: Vec::new(),
         });

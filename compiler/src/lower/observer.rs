@@ -12,10 +12,10 @@ use super::layout::{ProcessPart, instances};
 use super::process::Role;
 use super::scope::Routine;
 use super::waiting::Guard;
-use crate::model::{Demand, Expr, Observer, Response};
-use horolog_vm::Span;
+use crate::model::{Expr, Observer, Observers, Response};
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{FaultKind, Reason};
+use horolog_vm::{Diagnostic, Span};
 
 /// The points of an observer, in the order of their numbers.
 #[derive(Clone, Copy)]
@@ -31,25 +31,26 @@ enum Phase {
 
 impl<'m> Lowering<'m> {
     pub fn observe_property(&mut self, observer: &'m Observer) {
-        let trigger = &observer.trigger;
-        match &observer.demand {
-            Demand::Impossible => {
-                self.await_settled(&[trigger], None, |this, fails| this.require(trigger, fails));
-                self.refute(observer);
-            }
-            Demand::End => {
-                let [idle, pending] = self.resume_phase();
-                self.code.place(idle);
-                self.await_settled(&[trigger], None, |this, fails| this.require(trigger, fails));
-                let now = self.now();
-                let soon = self.plus_epsilon(now, observer.head.span);
-                self.enter_phase(Phase::Pending, soon);
-                self.code.place(pending);
-                self.await_until();
-                self.refute(observer);
-            }
-            Demand::Response(response) => self.observe_response(observer, response),
+        if let Some(response) = &observer.response {
+            return self.observe_response(observer, response);
         }
+        self.await_settled(&[&observer.trigger], None, |this, fails| this.require(&observer.trigger, fails));
+        self.refute(observer);
+    }
+
+    /// See [`horolog_vm::exploring::Exploring::uncovered`].
+    pub fn uncovered_properties(&self) -> Vec<(usize, Diagnostic)> {
+        let Observers { all, uncovered } = &self.model.observers;
+        let mut uncovered = uncovered.clone();
+        for Observer { property, head, response, .. } in all.iter().filter(|_| self.known.scale.epsilon_bits > 0) {
+            let is_listed = uncovered.iter().any(|(listed, _)| listed == property);
+            if !is_listed && response.as_ref().is_some_and(|response| response.must_last) {
+                let title = "exploration does not cover `t < u` in a model where something can last only an instant";
+                let help = "write `t <= u`, or wait for `CT` with `>=` alone";
+                uncovered.push((*property, Diagnostic::warning(title).at(head.span).help(help)));
+            }
+        }
+        uncovered
     }
 
     fn observe_response(&mut self, observer: &'m Observer, response: &'m Response) {
@@ -186,8 +187,8 @@ impl<'m> Lowering<'m> {
     }
 
     /// Goes to the label of the phase that the observer is in.
-    fn resume_phase<const PHASES: usize>(&mut self) -> [Label; PHASES] {
-        let (phase, labels) = (self.load_own(ProcessPart::Point), [(); PHASES].map(|()| self.code.label()));
+    fn resume_phase(&mut self) -> [Label; 4] {
+        let (phase, labels) = (self.load_own(ProcessPart::Point), [(); 4].map(|()| self.code.label()));
         self.code.switch(phase, labels.to_vec());
         labels
     }

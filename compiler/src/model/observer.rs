@@ -10,23 +10,15 @@ pub struct Observers {
     pub uncovered: Vec<(usize, Diagnostic)>,
 }
 
-/// One way in which a property can be violated: its trigger holds, and then its demand is not met.
+/// One way in which a property can be violated: its trigger holds, and then there is no response.
 #[derive(Clone, Debug)]
 pub struct Observer {
     pub property: usize,
     /// The indices of the property come first.
     pub head: Head,
     pub trigger: Expr,
-    pub demand: Demand,
-}
-
-#[derive(Clone, Debug)]
-pub enum Demand {
-    /// None can be met.
-    Impossible,
-    /// That the run ends at this instant: the trigger tells of those just after it.
-    End,
-    Response(Box<Response>),
+    /// With `None`, the trigger itself is a violation.
+    pub response: Option<Response>,
 }
 
 #[derive(Clone, Debug)]
@@ -34,6 +26,8 @@ pub struct Response {
     pub answer: Expr,
     /// Whether there is any instant in its window.
     pub possible: Expr,
+    /// Whether an answer at the trigger's own instant counts only if it lasts, as all do in a model with no ε.
+    pub must_last: bool,
     /// Whether the window opens one tick of discrete time after the trigger.
     pub late: bool,
     /// How long it is then open.

@@ -66,10 +66,10 @@ impl Flow<'_> {
             self.head(head);
             self.consume([condition]);
         }
-        for Observer { head, trigger, demand, .. } in &observers.all {
+        for Observer { head, trigger, response, .. } in &observers.all {
             self.head(head);
             self.consume([trigger]);
-            if let Demand::Response(response) = demand {
+            if let Some(response) = response {
                 self.consume([&response.answer, &response.possible, &response.length]);
             }
         }
