@@ -126,7 +126,8 @@ impl Planner<'_> {
                 parts.into_iter().for_each(|part| self.formula(part));
             }
             Formula::Any(parts) => {
-                let ways = parts.iter().map(|part| self.block(false, |this| this.formula(part))).collect();
+                let mut ways: Vec<_> = parts.iter().map(|part| self.block(false, |this| this.formula(part))).collect();
+                ways.sort_by_key(|way| !matches!(way[..], [Goal::Compare(..)]));
                 self.add([Goal::Any(ways)]);
             }
             Formula::Exists(first) => {

@@ -89,7 +89,7 @@ impl<'a> Search<'a> {
         }
         let rest = Agenda { goals, ..agenda };
         match goal {
-            Goal::Any(ways) => ways.iter().try_for_each(|goals| self.meet(Agenda { goals, then: Some(&rest) }, answer)),
+            Goal::Any(ways) => self.meet_any(ways, rest, answer),
             Goal::Never(denied) => self.deny(denied, rest, answer),
             Goal::Compare(a, comparison, b) => match linear(self.evaluator().compare(a, *comparison, b))? {
                 Compared::Known(true) => self.meet(rest, answer),
@@ -125,12 +125,47 @@ impl<'a> Search<'a> {
                     Compared::Known(truth) => take(self, if truth { yes } else { no }),
                     Compared::Vague(vague) => self.fill(*slot, Value::Vague(vague), rest, answer),
                     Compared::Open(form) => {
-                        self.suppose(&form, *comparison, &mut |this| take(this, yes))?;
-                        self.suppose(&form, !*comparison, &mut |this| take(this, no))
+                        self.split(&form, *comparison, &mut |this, truth| take(this, if truth { yes } else { no }))
                     }
                 }
             }
         }
+    }
+
+    /// The ways after a lone comparison are tried only where it fails, or else many alternatives in a row would multiply.
+    fn meet_any(&mut self, ways: &[Vec<Goal>], rest: Agenda<'_>, answer: &mut Answer) -> Flow {
+        for (position, goals) in ways.iter().enumerate() {
+            let [Goal::Compare(a, comparison, b)] = &goals[..] else {
+                if self.is_possible()? {
+                    self.meet(Agenda { goals, then: Some(&rest) }, answer)?;
+                }
+                continue;
+            };
+            match linear(self.evaluator().compare(a, *comparison, b))? {
+                Compared::Known(true) => return self.meet(rest, answer),
+                Compared::Vague(vague) if self.leaning.truth(vague, answer.negations) => return self.meet(rest, answer),
+                Compared::Open(form) => {
+                    return self.split(&form, *comparison, &mut |this, truth| match truth {
+                        true => this.meet(rest, answer),
+                        false => this.meet_any(&ways[position + 1..], rest, answer),
+                    });
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes on where `form ⋈ 0` and where not, as far as the context allows each.
+    fn split(&mut self, form: &Linear, comparison: Comparison, go_on: &mut dyn FnMut(&mut Self, bool) -> Flow) -> Flow {
+        [(comparison, true), (!comparison, false)].into_iter().try_for_each(|(comparison, truth)| {
+            self.suppose(form, comparison, &mut |this| if this.is_possible()? { go_on(this, truth) } else { Ok(()) })
+        })
+    }
+
+    /// Whether the context has a solution in fractions, which is quick to tell.
+    fn is_possible(&self) -> Result<bool, Undecidable> {
+        Sorts(&[]).is_feasible(&self.context)
     }
 
     pub fn fill(&mut self, slot: Slot, value: Value, rest: Agenda<'_>, answer: &mut Answer) -> Flow {
