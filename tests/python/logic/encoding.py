@@ -97,6 +97,13 @@ def selected(test, yes, no):
     return Value(choice(test.text, yes.text, no.text), holes=holes, **flags).needing(test)
 
 
+def connected(decisive, *truths):
+    """An `or` or an `and`. One operand with the decisive truth is enough, even if the other has none."""
+    sign = str if decisive else negation
+    is_decided = either(*(both(negation(one.is_vague()), sign(one.text)) for one in truths))
+    return selected(Value(is_decided), Value(truth(decisive)), Value(truth(not decisive)).needing(*truths))
+
+
 def sole_instant(node, bound):
     """The time at which all that changes in an expression is read, if that is one time. It is then one signal."""
     inner = {name: sort for part in node.walk() for name, sort in part.binders}
@@ -226,9 +233,8 @@ class Encoding:
         if op == "not":
             inner = self.value(args[0], bound)
             return replace(inner, text=negation(inner.text))
-        if op in (*CONNECTIVES, *QUANTIFIERS):
-            # These stand in terms only where all that they read has a value.
-            return Value(self.holds(node, True, bound))
+        if op in ("and", "or"):
+            return connected(op == "or", *(self.value(arg, bound) for arg in args))
         if node.binders:
             items = [self.value(args[0], inner) for inner in instances(node.binders, bound)]
             if op == "count":
@@ -279,6 +285,17 @@ class Encoding:
         nothing = "false" if family == "flag" else self.number(0)
         return Value(nothing, fault="true").needing(self.value(time, bound))
 
+    def movers(self, time, bound):
+        """The innermost quantifier that moves a time, for each condition under which it is that one."""
+        if time.op in ("min", "max"):
+            is_first = relation("<=" if time.op == "min" else ">=", *(self.value(arg, bound).text for arg in time.args))
+            ways = zip(time.args, (is_first, negation(is_first)), strict=True)
+            return [(mover, both(way, where)) for arg, way in ways for mover, where in self.movers(arg, bound)]
+        if time.op == "name":
+            return [(bound[time.detail], "true")]
+        movers = [mover for arg in time.args if time.op != "@" for mover in self.movers(arg, bound)]
+        return sorted(movers, key=lambda mover: mover[0].depth)[-1:]
+
     def read(self, node: Node, when, bound):
         finite = {name: bound[name] for name in node.names() if isinstance(bound.get(name), int)}
         key = (node, frozenset(finite.items()))
@@ -292,8 +309,6 @@ class Encoding:
             if epsilons(start) > 0
         ]
         holes = [f"(< {self.number(after)} {time.text} {self.number(before)})" for after, before in spans]
-        unknowns = [bound[name] for name in when.names() if isinstance(bound.get(name), Unknown)]
-        binder = max(unknowns, key=lambda unknown: unknown.depth, default=None)
         is_timed = negation(either(time.is_vague(), time.undef))
         is_known = both(is_timed, self.while_known(time.text))
 
@@ -314,7 +329,7 @@ class Encoding:
             undef=both(is_known, piecewise(lambda value: truth(value is None))),
             fault=both(is_known, piecewise(lambda value: truth(value is Fault))),
             future=both(is_timed, negation(self.while_known(time.text))),
-            holes=((binder, both(is_timed, either(*holes))),) if holes and binder else (),
+            holes=tuple((mover, both(is_timed, where, either(*holes))) for mover, where in self.movers(when, bound)),
         ).needing(time)
 
 

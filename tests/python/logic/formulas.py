@@ -195,13 +195,15 @@ class Formulas:
     def number(self, scope, depth):
         random, member = self.random, self.fresh("p")
         inner, nested = replace(scope, members=(member,)), int(depth > 0)
-        is_plain = self.run.known.time is None and not (self.run.strict or self.moves or self.may_fault)
 
         def part():
             return self.number(scope, depth - 1)
 
         def fold(op, body):
             return bind(op, body, **{member.detail: "Proc"})
+
+        def connect(*tests):
+            return apply(random.choice(["and", "or"]), *tests)
 
         def pair():
             return [var("n", member) @ self.instant(inner) for _ in range(2)]
@@ -218,7 +220,7 @@ class Formulas:
                 lambda: apply(random.choice(["min", "max"]), part(), part()): nested,
                 lambda: apply("abs", part() - part()): nested,
                 lambda: apply("if", self.test(scope, 0), part(), part()): nested,
-                lambda: apply("if", self.test(scope, 0) & self.test(scope, 0), part(), part()): nested * is_plain,
+                lambda: apply("if", connect(self.test(scope, 0), self.test(scope, 0)), part(), part()): nested,
                 lambda: fold("count", self.compare(*pair())): nested,
                 lambda: fold(random.choice(["sum", "min", "max"]), apply("-", *pair())): nested,
             }

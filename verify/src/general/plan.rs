@@ -3,7 +3,9 @@
 //! Each variable, read and conditional term gets a *slot*. A read is done as early as its time and indices allow, so
 //! that a quantifier's range is cut into the pieces of the run before the quantifiers within it are tried.
 
-use crate::quantifiers::{chain_from, instants, is_negative_free, is_timed_read, mentioned, outermost_times};
+use crate::quantifiers::{
+    chain_from, instants, is_negative_free, is_timed_read, mentioned, outermost_times, subformulas,
+};
 use horolog_vm::formula::{Comparison, Domain, Formula, Operation, Property, Quantified, Read, Term, VariableId};
 
 pub type Slot = usize;
@@ -22,11 +24,9 @@ pub enum Goal {
     },
     Range(Slot, Term, Term),
     Set(Slot, Vec<Term>),
-    /// `binder` is the number of negations around the quantifier of its time.
     Read {
         slot: Slot,
         read: Read,
-        binder: u32,
     },
     /// Goes on with the unknown confined to one stretch at a time, in which the probes change but little. Their
     /// indices are given where they are known by then.
@@ -37,6 +37,12 @@ pub enum Goal {
         yes: Term,
         no: Term,
     },
+    /// Joins truths, each 0 or 1: the slot is `decisive` if one of them is, even if another has no value.
+    Join {
+        slot: Slot,
+        truths: Vec<Term>,
+        decisive: bool,
+    },
 }
 
 #[derive(Debug, Default)]
@@ -45,6 +51,8 @@ pub struct Plan {
     /// For each slot, the number of negations around it. The first slots are the indices of the property.
     pub negations: Vec<u32>,
     pub integers: Vec<bool>,
+    /// For each slot, whether it is a variable over numbers.
+    pub unknowns: Vec<bool>,
     /// The variables of the quantifiers that the formula starts with.
     pub leading: Vec<Leading>,
 }
@@ -69,8 +77,8 @@ struct Planner<'a> {
     plan: Plan,
     /// The innermost last.
     blocks: Vec<Block>,
-    /// For each slot, the block that fills it, and whether it can have an unknown.
-    homes: Vec<(usize, bool)>,
+    /// For each slot, the block that fills it.
+    homes: Vec<usize>,
     slots: Vec<Option<Slot>>,
 }
 
@@ -97,7 +105,8 @@ impl Plan {
 
 impl Planner<'_> {
     fn slot(&mut self, block: usize, is_unknown: bool) -> Slot {
-        self.homes.push((block, is_unknown));
+        self.homes.push(block);
+        self.plan.unknowns.push(is_unknown);
         self.plan.negations.push(self.blocks[block].negations);
         self.plan.integers.push(false);
         self.homes.len() - 1
@@ -172,7 +181,7 @@ impl Planner<'_> {
 
     /// What a negation denies is worked out whole, so the instants that it is tied to should span little of the run.
     fn narrow(&mut self, denial: &Formula, goals: &[Goal], outer: Slot) {
-        let is_outer = |slot: Slot| slot < outer || self.homes[slot].0 < self.blocks.len();
+        let is_outer = |slot: Slot| slot < outer || self.homes[slot] < self.blocks.len();
         let mut probes = Vec::new();
         each_read(goals, &mut |read| {
             let is_inner = |term: &Term| matches!(term, Term::Variable(slot) if !is_outer(*slot));
@@ -180,7 +189,8 @@ impl Planner<'_> {
             probes.extend(read.time.is_some().then(|| (read.probe, known.then(|| read.indices.clone()))));
         });
         let tied = instants(denial, self.property).into_iter().filter_map(|variable| self.slots[variable]);
-        let tied: Vec<_> = tied.filter(|&slot| slot < outer && self.homes[slot].1 && !probes.is_empty()).collect();
+        let tied: Vec<_> =
+            tied.filter(|&slot| slot < outer && self.plan.unknowns[slot] && !probes.is_empty()).collect();
         self.add(tied.into_iter().map(|slot| Goal::Narrow(slot, probes.clone())));
     }
 
@@ -203,8 +213,7 @@ impl Planner<'_> {
             Term::Apply(operation, operands) => Term::Apply(*operation, self.terms(operands)),
             Term::If(test, yes, no) => {
                 let (yes, no) = (self.term(yes), self.term(no));
-                if let Formula::Compare(a, comparison, b) = &**test {
-                    let test = (self.term(a), *comparison, self.term(b));
+                if let Some(test) = (!quantifies(test)).then(|| self.test(test)).flatten() {
                     return self.select(test, yes, no);
                 }
                 let slot = self.local_slot();
@@ -217,6 +226,20 @@ impl Planner<'_> {
                 Term::Variable(slot)
             }
         }
+    }
+
+    /// One comparison that is as true as the formula, unless that has a quantifier.
+    fn test(&mut self, formula: &Formula) -> Option<(Term, Comparison, Term)> {
+        let (parts, decisive) = match formula {
+            Formula::Compare(a, comparison, b) => return Some((self.term(a), *comparison, self.term(b))),
+            Formula::All(parts) => (parts, false),
+            Formula::Any(parts) => (parts, true),
+            Formula::Exists(_) | Formula::Never(_) => return None,
+        };
+        let truth = |part| self.test(part).map(|test| self.select(test, Term::integer(1), Term::integer(0)));
+        let (truths, slot) = (parts.iter().map(truth).collect::<Option<_>>()?, self.local_slot());
+        self.add([Goal::Join { slot, truths, decisive }]);
+        Some((Term::Variable(slot), Comparison::Gt, Term::integer(0)))
     }
 
     fn select(&mut self, test: (Term, Comparison, Term), yes: Term, no: Term) -> Term {
@@ -235,23 +258,22 @@ impl Planner<'_> {
     fn read(&mut self, Read { probe, indices, time, initial }: &Read) -> Term {
         let [time, initial] = [time, initial].map(|term| term.as_ref().map(|term| self.term(term)));
         let read = Read { probe: *probe, indices: self.terms(indices), time, initial };
-        let (mut block, mut binder) = (0, 0);
+        let mut block = 0;
         for term in read.indices.iter().chain(&read.time).chain(&read.initial) {
             term.visit(&mut |part| {
                 if let Term::Variable(slot) = *part {
-                    block = block.max(self.homes[slot].0);
-                    binder = binder.max(if self.homes[slot].1 { self.plan.negations[slot] } else { 0 });
+                    block = block.max(self.homes[slot]);
                 }
             });
         }
         let same = |goal: &Goal| match goal {
-            Goal::Read { slot, read: done, .. } if *done == read => Some(*slot),
+            Goal::Read { slot, read: done } if *done == read => Some(*slot),
             _ => None,
         };
         let done = self.blocks[block].goals.iter().find_map(same);
         Term::Variable(done.unwrap_or_else(|| {
             let slot = self.slot(block, false);
-            self.blocks[block].goals.push(Goal::Read { slot, read, binder });
+            self.blocks[block].goals.push(Goal::Read { slot, read });
             slot
         }))
     }
@@ -259,12 +281,15 @@ impl Planner<'_> {
 
 /// Constraints come before reads, which they confine, and those before quantifiers.
 fn effort(formula: &Formula) -> (bool, bool, usize) {
-    let (mut quantifies, mut reads) = (false, false);
-    crate::quantifiers::subformulas(formula, &mut |part| {
-        quantifies |= matches!(part, Formula::Exists(_) | Formula::Never(_))
-    });
+    let (quantifies, mut reads) = (quantifies(formula), false);
     formula.visit(&mut |term| reads |= is_timed_read(term));
     (quantifies, reads, if reads && !quantifies { mentioned(formula).last().map_or(0, |&last| last) } else { 0 })
+}
+
+fn quantifies(formula: &Formula) -> bool {
+    let mut found = false;
+    subformulas(formula, &mut |part| found |= matches!(part, Formula::Exists(_) | Formula::Never(_)));
+    found
 }
 
 fn each_read<'a>(goals: &'a [Goal], visit: &mut impl FnMut(&'a Read)) {

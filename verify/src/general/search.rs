@@ -115,8 +115,17 @@ impl<'a> Search<'a> {
                 let values: Vec<_> = linear(members.iter().map(|member| self.evaluator().value(member)).collect())?;
                 self.fill_each(*slot, values, rest, answer)
             }
-            Goal::Read { slot, read, binder } => self.read(*slot, read, *binder, rest, answer),
+            Goal::Read { slot, read } => self.read(*slot, read, rest, answer),
             Goal::Narrow(slot, probes) => self.narrow(*slot, probes, agenda, rest, answer),
+            Goal::Join { slot, truths, decisive } => {
+                let (evaluator, decided) = (self.evaluator(), Value::integer((*decisive).into()));
+                let joined = match linear(evaluator.numbers(truths))? {
+                    _ if truths.iter().any(|truth| evaluator.value(truth).as_ref() == Some(&decided)) => decided,
+                    Ok(_) => Value::integer((!decisive).into()),
+                    Err(vague) => Value::Vague(vague),
+                };
+                self.fill(*slot, joined, rest, answer)
+            }
             Goal::Select { slot, test: (a, comparison, b), yes, no } => {
                 let mut take = |this: &mut Self, term: &Term| {
                     this.fill(*slot, linear(this.evaluator().value(term))?, rest, answer)
@@ -143,7 +152,9 @@ impl<'a> Search<'a> {
             };
             match linear(self.evaluator().compare(a, *comparison, b))? {
                 Compared::Known(true) => return self.meet(rest, answer),
-                Compared::Vague(vague) if self.leaning.truth(vague, answer.negations) => return self.meet(rest, answer),
+                Compared::Vague(vague) if self.leaning.truth(vague, answer.negations) => {
+                    return self.meet(rest, answer);
+                }
                 Compared::Open(form) => {
                     return self.split(&form, *comparison, &mut |this, truth| match truth {
                         true => this.meet(rest, answer),

@@ -33,7 +33,7 @@ struct Stretch {
 }
 
 impl<'a> Search<'a> {
-    pub fn read(&mut self, slot: Slot, read: &Read, binder: u32, rest: Agenda<'_>, answer: &mut Answer) -> Flow {
+    pub fn read(&mut self, slot: Slot, read: &Read, rest: Agenda<'_>, answer: &mut Answer) -> Flow {
         let mut numbers = match linear(self.evaluator().numbers(read.indices.iter().chain(&read.time)))? {
             Ok(numbers) => numbers,
             Err(vague) => return self.fill(slot, Value::Vague(vague), rest, answer),
@@ -44,6 +44,9 @@ impl<'a> Search<'a> {
         let Some(signal) = self.timeline.signal(read.probe, &indices) else {
             return self.fill(slot, Value::Vague(Vague::Fault), rest, answer);
         };
+        // The number of negations around the innermost quantifier that moves this time.
+        let movers = time.terms.iter().filter(|term| self.plan.unknowns[term.0]);
+        let binder = movers.map(|term| self.plan.negations[term.0]).max().unwrap_or(0);
         let Some(bounds) = self.bounds(&time) else { return Ok(()) };
         let changes = self.timeline.changes(signal);
         let pieces = self.pieces(changes, &bounds);
