@@ -19,6 +19,8 @@ const CHANGES: usize = 30;
 struct Writer {
     dice: Dice,
     discrete: bool,
+    /// Whether formulas compare numbers across instants, and so need a window with two ends.
+    numeric: bool,
 }
 
 impl Writer {
@@ -66,7 +68,7 @@ impl Writer {
     fn atom(&self, now: &str) -> String {
         let dice = &self.dice;
         let state = dice.pick(&["a", "b", "f(p)", "(not a)", "(not f(p))", "(a or b)", "(table(x) > 1)"]);
-        match dice.below(30) {
+        match if self.numeric { dice.below(3) } else { dice.between(2, 30) } {
             0 => format!("(x@{now} <= x@({now} - {}))", dice.between(1, 6)),
             1 => format!("(table(x@{now})@({now} - {}) > 1)", dice.between(1, 6)),
             2..6 => format!("{state}@({now} {} {})", dice.pick(&["+", "-"]), dice.between(1, 6)),
@@ -83,7 +85,7 @@ impl Writer {
         let (first, last) = if dice.percent(65) { (&*then, now) } else { (now, &*then) };
         let near = dice.pick(&[0, 0, 0, 1, 4]);
         let mut window = format!("{first} + {near} {} {last}", self.less());
-        if dice.percent(55) {
+        if self.numeric || dice.percent(50) {
             window += &format!(" and {last} {} {first} + {}", self.less(), near + dice.below(12));
         }
         let part = |time| self.formula(time, dice.below(depth));
@@ -113,7 +115,7 @@ fn reviews_change_no_finding() {
     let seeds = std::env::var("MONITOR_SEEDS").map_or(60, |count| count.parse().unwrap());
     let mut met = BTreeMap::<_, u64>::new();
     for seed in 0..seeds {
-        let writer = Writer { dice: Dice::new(seed), discrete: seed % 4 == 0 };
+        let writer = Writer { dice: Dice::new(seed), discrete: seed % 4 == 0, numeric: seed % 3 == 0 };
         let model = writer.model();
         for property in writer.properties() {
             let text = format!("{model}property P: {property}");
