@@ -21,8 +21,8 @@ use std::mem::take;
 use std::num::NonZeroU32;
 use std::time::{Duration, Instant};
 
-/// A thread's share of a round is no more states than this, so that their successors stay in its cache.
-const LARGEST_SHARE: usize = 1 << 11;
+/// A thread's share of a round is no more states than this, which is enough to make the wait for the others negligible.
+const LARGEST_SHARE: usize = 1 << 14;
 /// Fewer states than this are not worth another thread, unless they are slow to expand.
 const SMALL_SHARE: usize = 1 << 7;
 /// The time between reports of progress. A round should take well under it.
@@ -84,7 +84,7 @@ impl<'a> Levels<'a> {
     fn run(&mut self, brief: Brief<'_>) -> Result<bool, Ending> {
         self.workers[0].start(&self.space.store.packing);
         self.commit(1)?;
-        (self.edges, self.level_end) = (0, self.space.store.len());
+        self.level_end = self.space.store.len();
         let (mut reported, mut before) = (Instant::now(), Instant::now());
         while self.expanded < self.space.store.len() {
             if self.expanded == self.level_end {
@@ -119,7 +119,7 @@ impl<'a> Levels<'a> {
         for (at, worker) in workers.iter_mut().enumerate() {
             worker.share = self.expanded + count * at / threads..self.expanded + count * (at + 1) / threads;
         }
-        self.crew.each(workers, |worker| worker.expand(&self.space, level_end));
+        self.crew.each(workers, |worker| worker.advance(&self.space, level_end));
 
         let cut_short = |worker: &Worker<'_>| worker.batch.ending.is_some() || worker.batch.end < worker.share.end;
         let last = workers.iter().position(cut_short);
@@ -128,9 +128,7 @@ impl<'a> Levels<'a> {
         if misfits.is_empty() {
             workers[used..].iter_mut().for_each(Worker::forget);
             for Worker { batch, .. } in workers[..used].iter().filter(|_| level_end.is_some()) {
-                let [kept, dropped] =
-                    [batch.successors.len(), batch.dropped].map(|words| words / self.space.store.rows.words);
-                self.trials.count(kept as u64, dropped as u64);
+                self.trials.count(batch.edges, batch.dropped);
             }
             self.rounds.push(Round {
                 first_parent: self.expanded as u32,
@@ -158,7 +156,7 @@ impl<'a> Levels<'a> {
         self.space.store.add(&batches, &self.crew)?;
         for Worker { batch, .. } in &mut self.workers[..used] {
             self.expanded = batch.end;
-            self.edges += (batch.successors.len() / self.space.store.rows.words) as u64;
+            self.edges += batch.edges;
             self.deadlock = self.deadlock.or(batch.deadlock);
             self.findings.absorb(take(&mut batch.findings));
             batch.ending.take().map_or(Ok(()), Err)?;
@@ -173,7 +171,8 @@ impl<'a> Levels<'a> {
 
     fn conclude(mut self, outcome: Result<bool, Ending>) -> Survey {
         let (subject, coverage) = (self.space.subject, self.coverage());
-        let mut tracer = Tracer { space: &self.space, rounds: &self.rounds, worker: &mut self.workers[0] };
+        let mut tracer =
+            Tracer { space: &self.space, rounds: &self.rounds, expanded: self.expanded, worker: &mut self.workers[0] };
         let end = match outcome {
             Ok(true) | Err(Ending::Endless) => End::Complete,
             Ok(false) => End::Interrupted(self.widths.suspect(subject, self.depth)),

@@ -88,12 +88,13 @@ impl Memo {
         let entry = self.entries.get(key.entry)?.as_ref().filter(|entry| entry.position == key.position)?;
         let (earlier, differences) = self.words[entry.start as usize..entry.end as usize].split_at(key.row.len());
         let differing = earlier.iter().zip(key.row).zip(key.mask).fold(0, |all, ((a, b), mask)| all | (a ^ b) & mask);
-        (differing == 0).then(|| {
-            for difference in differences.chunks_exact(key.row.len()) {
-                successors.extend(difference.iter().zip(key.row).map(|(difference, word)| difference ^ word));
-            }
-            entry.outcome
-        })
+        if differing != 0 {
+            return None;
+        }
+        for difference in differences.chunks_exact(key.row.len()) {
+            successors.extend(difference.iter().zip(key.row).map(|(difference, word)| difference ^ word));
+        }
+        Some(entry.outcome)
     }
 
     pub fn remember(&mut self, key: &Key<'_>, successors: &[u64], outcome: Outcome) {

@@ -13,6 +13,7 @@ mod packing;
 mod path;
 mod rows;
 mod shortcuts;
+mod sieve;
 mod space;
 mod stepper;
 mod store;

@@ -11,8 +11,9 @@ use super::widths::Misfits;
 #[derive(Default)]
 pub struct Batch {
     pub successors: Vec<u64>,
-    /// The words of those that partial-order reduction has left out.
-    pub dropped: usize,
+    /// How many there were before any were sifted out, and how many more before partial-order reduction.
+    pub edges: u64,
+    pub dropped: u64,
     /// The number of the first state that was not expanded.
     pub end: usize,
     /// What the last state that was expanded came to.

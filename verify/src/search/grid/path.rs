@@ -11,18 +11,23 @@ use crate::search::symmetry::Renaming;
 use crate::search::{Answer, Path, Step};
 use std::num::NonZeroU32;
 
+/// In looking for a parent, this many states are first ruled out at a time.
+const TRIED_TOGETHER: usize = 1 << 5;
+
 /// Some states that were expanded together. They end where those of the next round start, as do their children.
 #[derive(Clone, Copy)]
 pub struct Round {
     pub first_parent: u32,
     pub first_child: u32,
-    /// What [`Worker::expand`] was told.
+    /// What [`Worker::advance`] was told.
     pub level_end: Option<NonZeroU32>,
 }
 
 pub struct Tracer<'t, 'a> {
     pub space: &'t Space<'a>,
     pub rounds: &'t [Round],
+    /// The number of states that have been.
+    pub expanded: usize,
     pub worker: &'t mut Worker<'a>,
 }
 
@@ -113,10 +118,17 @@ impl Tracer<'_, '_> {
         let round = self.rounds.partition_point(|round| round.first_child as usize <= state).checked_sub(1)?;
         let row = self.space.store.rows.get(state);
         let Round { first_parent, level_end, .. } = self.rounds[round];
-        (first_parent as usize..state).find(|&parent| {
-            self.worker.share = parent..parent + 1;
-            self.worker.expand(self.space, level_end.map(|end| end.get() as usize));
-            self.worker.batch.successors.chunks_exact(row.len()).any(|successor| successor == row)
-        })
+        let mut states = first_parent as usize..self.expanded;
+        for stride in [TRIED_TOGETHER, 1] {
+            loop {
+                let some = states.start..states.end.min(states.start + stride);
+                (!some.is_empty()).then_some(())?;
+                match self.worker.reaches(self.space, level_end.map(|end| end.get() as usize), some, &row) {
+                    (true, _) => break,
+                    (false, end) => states.start = end,
+                }
+            }
+        }
+        Some(states.start)
     }
 }

@@ -5,6 +5,7 @@ use super::memo::Memo;
 use super::packer::{Batch, Packer};
 use super::packing::Packing;
 use super::rows::{width, with_width};
+use super::sieve::Sieve;
 use super::space::Space;
 use super::stepper::{Outcome, Stepper, Urgency};
 use super::stubborn::{Reducer, Steps};
@@ -13,6 +14,8 @@ use std::ops::Range;
 
 /// A batch of this many words takes no further state.
 const FULL_BATCH_WORDS: usize = 1 << 19;
+/// The successors of this many states are still in the cache when they are sifted.
+const SIFTED_TOGETHER: usize = 1 << 8;
 
 pub struct Worker<'a> {
     pub stepper: Stepper<'a>,
@@ -21,6 +24,7 @@ pub struct Worker<'a> {
     /// The states that it is to expand next.
     pub share: Range<usize>,
     memo: Memo,
+    sieve: Sieve,
     reducer: Reducer,
     /// The row of the state that the stepper holds, or nothing if that is unknown.
     loaded: Vec<u64>,
@@ -29,15 +33,16 @@ pub struct Worker<'a> {
 
 impl<'a> Worker<'a> {
     pub fn new(stepper: Stepper<'a>, symmetric: Option<Symmetric<'a>>, memory: usize) -> Self {
-        let (batch, memo, reducer, loaded) = Default::default();
+        let (batch, memo, sieve, reducer, loaded) = Default::default();
         let most_words = (memory / size_of::<u64>()).max(2 * FULL_BATCH_WORDS);
-        Self { stepper, symmetric, batch, share: 0..0, memo, reducer, loaded, most_words }
+        Self { stepper, symmetric, batch, share: 0..0, memo, sieve, reducer, loaded, most_words }
     }
 
-    /// Must follow a change of the packing, a use of the stepper by another, and the loss of a batch's findings.
+    /// Must follow a change of the packing, a use of the stepper by another, and the loss of a batch.
     pub fn forget(&mut self) {
         self.loaded.clear();
         self.memo.clear();
+        self.sieve.clear();
     }
 
     fn make_batch(&mut self, fill: impl FnOnce(&mut Self) -> Result<(), Ending>) {
@@ -55,19 +60,50 @@ impl<'a> Worker<'a> {
         });
     }
 
-    /// Makes a batch of the successors of its share. If they are to be reduced, `level_end` is the number of states that
-    /// are no deeper than those.
-    pub fn expand(&mut self, space: &Space<'_>, level_end: Option<usize>) {
-        self.make_batch(
-            |this| with_width!(space.store.rows.words, WORDS => this.expand_share::<WORDS>(space, level_end)),
-        );
+    /// Makes a batch of the successors of its share, less some that it knows the store will have. If they are to be
+    /// reduced, `level_end` is the number of states that are no deeper than those.
+    pub fn advance(&mut self, space: &Space<'_>, level_end: Option<usize>) {
+        self.make_batch(|this| {
+            while this.batch.end < this.share.end && this.batch.successors.len() < FULL_BATCH_WORDS {
+                let (start, states) =
+                    (this.batch.successors.len(), this.batch.end..this.share.end.min(this.batch.end + SIFTED_TOGETHER));
+                let outcome = this.expand(space, level_end, states);
+                this.batch.edges += ((this.batch.successors.len() - start) / space.store.rows.words) as u64;
+                this.sieve.sift(&mut this.batch.successors, start, &space.store.rows);
+                outcome?;
+            }
+            Ok(())
+        });
+    }
+
+    /// Whether a row is a successor of some states that have been expanded before. Gives the end of those that it has
+    /// tried, too.
+    pub fn reaches(
+        &mut self,
+        space: &Space<'_>,
+        level_end: Option<usize>,
+        states: Range<usize>,
+        row: &[u64],
+    ) -> (bool, usize) {
+        self.make_batch(|this| this.expand(space, level_end, states));
+        (self.batch.successors.chunks_exact(row.len()).any(|successor| successor.iter().eq(row)), self.batch.end)
+    }
+
+    /// Stops early if the batch is full.
+    fn expand(&mut self, space: &Space<'_>, level_end: Option<usize>, states: Range<usize>) -> Result<(), Ending> {
+        with_width!(space.store.rows.words, WORDS => self.expand_rows::<WORDS>(space, level_end, states))
     }
 
     #[inline(never)]
-    fn expand_share<const WORDS: usize>(&mut self, space: &Space<'_>, level_end: Option<usize>) -> Result<(), Ending> {
+    fn expand_rows<const WORDS: usize>(
+        &mut self,
+        space: &Space<'_>,
+        level_end: Option<usize>,
+        states: Range<usize>,
+    ) -> Result<(), Ending> {
         let mut row = vec![0; space.store.rows.words];
         let row = &mut row[..width::<WORDS>(space.store.rows.words)];
-        for number in self.share.clone() {
+        for number in states {
             space.store.rows.read(number, row);
             self.batch.end = number + 1;
             if self.expand_state::<WORDS>(space, level_end, row)? {
@@ -126,7 +162,7 @@ impl<'a> Worker<'a> {
         if let Some(reduction) = reduction {
             let end = self.batch.successors.len();
             self.reducer.reduce::<WORDS>(reduction, &space.store, row, &mut self.batch.successors, start);
-            self.batch.dropped += end - self.batch.successors.len();
+            self.batch.dropped += ((end - self.batch.successors.len()) / row.len()) as u64;
         }
         Ok(false)
     }
@@ -134,7 +170,9 @@ impl<'a> Worker<'a> {
     #[inline(always)]
     fn turn(&mut self, space: &Space<'_>, process: u32, row: &[u64]) -> Result<Outcome, Ending> {
         let key = space.masks.key(process, row);
-        if let Some(outcome) = key.as_ref().and_then(|key| self.memo.recall(key, &mut self.batch.successors)) {
+        if let Some(key) = &key
+            && let Some(outcome) = self.memo.recall(key, &mut self.batch.successors)
+        {
             return Ok(outcome);
         }
         let start = self.batch.successors.len();
