@@ -135,3 +135,22 @@ fn ctrl_c_gives_what_was_covered() {
     assert_eq!(found["end"], "interrupted");
     assert_eq!(found["requirements"]["Positive"]["verdict"], "unknown");
 }
+
+#[test]
+fn no_result_depends_on_the_number_of_jobs() {
+    let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR"));
+    let scratch = tempfile::tempdir().unwrap();
+    // Each has levels that are wide enough to be shared.
+    for (search, shows) in [
+        ("benches/workloads/philosophers.hl --set N=10 --no-reduce", "deadlock"),
+        ("benches/workloads/philosophers.hl --set N=10", "deadlock"),
+        ("tests/cases/explore/fischer-discrete.hl --method grid --set N=6 --set Wait=2 --no-symmetry", "violation"),
+    ] {
+        let [alone, together] = ["1", "3"].map(|jobs| {
+            let words: Vec<_> = ["explore", "--json", "--jobs", jobs].into_iter().chain(search.split(' ')).collect();
+            json(output(horolog(folder, &words).arg("--counterexample").arg(scratch.path().join(jobs))).stdout)
+        });
+        assert_eq!(alone["counterexample"]["shows"], shows, "{search}");
+        assert_eq!(alone, together, "{search}");
+    }
+}

@@ -10,6 +10,7 @@ use horolog_vm::op::{Label, Op, Reg};
 use horolog_vm::service::{Effect, Service};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeSet;
+use std::ops::Range;
 use std::rc::Rc;
 
 /// What a register holds, wherever it is read.
@@ -61,16 +62,15 @@ pub struct Surveyor<'a> {
     bodies: &'a [Body],
     /// By the address of a word of a first instance.
     columns: FxHashMap<u32, (&'a Part, u32)>,
-    state_start: u32,
+    state: Range<u32>,
     summaries: FxHashMap<(u32, Vec<Value>), Rc<Summary>>,
 }
 
 impl<'a> Surveyor<'a> {
-    pub fn new(bodies: &'a [Body], parts: &'a [Part]) -> Self {
+    pub fn new(bodies: &'a [Body], parts: &'a [Part], state: Range<u32>) -> Self {
         let columns =
             parts.iter().flat_map(|part| (0..part.words).map(move |word| (part.field.base + word, (part, word))));
-        let state_start = parts.iter().map(|part| part.field.base).min().unwrap_or(u32::MAX);
-        Self { bodies, columns: columns.collect(), state_start, summaries: FxHashMap::default() }
+        Self { bodies, columns: columns.collect(), state, summaries: FxHashMap::default() }
     }
 
     /// For a coroutine, one for each point.
@@ -90,7 +90,7 @@ impl<'a> Surveyor<'a> {
 
     fn footprint(&self, summary: &Summary, allowance: &mut Allowance) -> Option<Footprint> {
         let (mut reads, mut writes) = (BTreeSet::new(), BTreeSet::new());
-        for access in summary.accesses.iter().filter(|access| access.address >= self.state_start) {
+        for access in summary.accesses.iter().filter(|access| self.state.contains(&access.address)) {
             let words = if access.writes { &mut writes } else { &mut reads };
             if access.any_instance {
                 let &(part, word) = self.columns.get(&access.address)?;

@@ -11,6 +11,7 @@ use horolog_vm::conduct::Conduct;
 use horolog_vm::exploring::{Content, Exploring, Part};
 use horolog_vm::program::ProcessKind;
 use std::collections::HashSet;
+use std::ops::Range;
 
 /// With more processes than this, the tables that a search makes of their conduct would cost more than they save.
 const MOST_PROCESSES: u32 = 1 << 14;
@@ -30,15 +31,21 @@ impl Allowance {
 }
 
 /// By the number of a process, or else empty. `functions` has the position in `bodies` of each family's.
-pub fn of_all(program: &Program, exploring: &Exploring, bodies: &[Body], functions: &[Option<u32>]) -> Vec<Conduct> {
+/// `state` is without the frames.
+pub fn of_all(
+    program: &Program,
+    exploring: &Exploring,
+    bodies: &[Body],
+    functions: &[Option<u32>],
+    state: Range<u32>,
+) -> Vec<Conduct> {
     let processes = program.processes.last().map_or(0, |last| last.first + last.count);
-    let words = exploring.parts.iter().map(|part| u64::from(part.words).saturating_mul(part.instances()));
-    if processes > MOST_PROCESSES || words.fold(0, u64::saturating_add) > WORK_FOR_ALL as u64 {
+    if processes > MOST_PROCESSES || state.len() > WORK_FOR_ALL {
         return Vec::new();
     }
     let places = exploring.parts.iter().filter(|part| matches!(part.content, Content::Place(_)) && part.words == 1);
     let counters: HashSet<u32> = places.flat_map(|part| part.addresses(0)).collect();
-    let (mut surveyor, mut left) = (Surveyor::new(bodies, &exploring.parts), WORK_FOR_ALL);
+    let (mut surveyor, mut left) = (Surveyor::new(bodies, &exploring.parts, state), WORK_FOR_ALL);
     let mut conducts = Vec::new();
     for (process, &function) in program.processes.iter().zip(functions) {
         for instance in 0..process.count {

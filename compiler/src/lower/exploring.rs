@@ -251,7 +251,8 @@ impl<'m> Lowering<'m> {
         };
         let function = |process| self.routines.get(&Routine::Process(process)).copied();
         let functions: Vec<_> = (0..self.program.processes.len()).map(function).collect();
-        conduct::of_all(&self.program, exploring, &self.bodies, &functions)
+        let state = self.layout.state.start as u32..self.layout.state.end as u32;
+        conduct::of_all(&self.program, exploring, &self.bodies, &functions, state)
     }
 
     fn standing_of(&self, role: Role, group: Group) -> Standing {

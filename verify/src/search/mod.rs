@@ -40,7 +40,7 @@ pub struct Coverage {
     pub bytes: usize,
 }
 
-/// What a search found. Unless a limit ended it, nothing in it depends on the number of jobs.
+/// What a search found. Unless a limit ended it, nothing in it but its bytes depends on the number of jobs.
 #[derive(Clone, Debug, Default)]
 pub struct Survey {
     pub end: End,

@@ -130,6 +130,7 @@ impl<'a> Levels<'a> {
             for Worker { batch, .. } in workers[..used].iter().filter(|_| level_end.is_some()) {
                 self.trials.count(batch.edges, batch.dropped);
             }
+            self.space.store.cede(size_of::<Round>());
             self.rounds.push(Round {
                 first_parent: self.expanded as u32,
                 first_child: self.space.store.len() as u32,

@@ -53,6 +53,11 @@ impl Store {
         }
     }
 
+    /// Leaves some of its memory to something else.
+    pub fn cede(&mut self, bytes: usize) {
+        self.limit = self.limit.saturating_sub(bytes);
+    }
+
     /// Adds the rows that are new, in order.
     pub fn add(&mut self, batches: &[&[u64]], crew: &Crew) -> Result<(), Ending> {
         let count = batches.iter().map(|batch| batch.len()).sum::<usize>() / self.rows.words;
@@ -187,9 +192,12 @@ impl Store {
     pub fn repack(&mut self, packing: Packing, crew: &Crew) -> Result<(), Ending> {
         let (mut rows, size) = (Rows::new(&packing), self.table.size());
         // The table makes way for the copy.
+        let needed = rows.bytes_for(self.len()).saturating_add(self.rows.bytes_for(self.len()).max(size * ENTRY_BYTES));
+        if needed > self.limit {
+            return Err(Ending::OutOfMemory);
+        }
         self.table = Table::default();
-        let needed = rows.bytes_for(self.len()).saturating_add(self.bytes().max(size * ENTRY_BYTES));
-        if needed > self.limit || !rows.reserve(self.len()) {
+        if !rows.reserve(self.len()) {
             return Err(Ending::OutOfMemory);
         }
         let (mut earlier, mut old, mut new) = (vec![0; self.rows.words], vec![0; self.rows.words], vec![0; rows.words]);

@@ -24,11 +24,16 @@ pub fn hash_on(seed: u64, words: impl Iterator<Item = u64>) -> u64 {
     words.fold((seed + 1).wrapping_mul(ODD), fold).wrapping_mul(ODD)
 }
 
-#[derive(Default)]
 pub struct Table {
     entries: Vec<AtomicU32>,
     /// The number of entries, which is a power of two, less 1. All numbers are below it.
     mask: u32,
+}
+
+impl Default for Table {
+    fn default() -> Self {
+        Self { entries: vec![AtomicU32::default()], mask: 0 }
+    }
 }
 
 /// Where a probe ended.
