@@ -99,6 +99,8 @@ macro_rules! for_each_service {
 
             /// In a search, gives the length of a delay that starts at the time `from`. `most` is -1 for `inf`.
             Stretch stretch(least, most, from) Memory
+            /// Gives its argument, which a search by zones must then know exactly.
+            Pin pin(word) Memory
             /// In a search, adds to the machine's samples. The indices are so many words of `KEYS`.
             Sample sample(observation, key_words, value) Memory
 

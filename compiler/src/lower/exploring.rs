@@ -6,7 +6,7 @@ use super::facts::Mark;
 use super::layout::{Key, MOST_WORDS, PlacePart, ProcessPart, Region};
 use super::process::Role;
 use super::scope::Routine;
-use super::values::Class;
+use super::values::{Class, Val};
 use super::watch::Spot;
 use super::{Lowering, Options};
 use crate::conduct;
@@ -122,6 +122,15 @@ impl<'m> Lowering<'m> {
             let line = self.code.add(site, 1);
             self.code.store(word, line);
         }
+    }
+
+    /// Goes before an exact number is split into its whole part and the rest. That takes no code if the divisor is one
+    /// tick, but the times in a zone lie between ticks too.
+    pub fn pinned(&mut self, mut value: Val) -> Val {
+        if self.is_symbolic() && !self.model.discrete && self.code.known(value.words.low).is_none() {
+            value.words.low = self.code.service(Service::Pin, &[value.words.low]);
+        }
+        value
     }
 
     pub fn set_alarm(&mut self, time: Words) {

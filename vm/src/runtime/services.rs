@@ -280,6 +280,10 @@ impl Machine {
         chosen.unwrap_or(least) as i64
     }
 
+    pub fn pin(&mut self, word: i64) -> i64 {
+        word
+    }
+
     pub fn sample(&mut self, observation: i64, key_words: i64, value: i64) -> i64 {
         let keys = self.memory.slice(KEYS as usize, key_words as usize).to_vec();
         self.samples.push(Sample { observation: observation as usize, keys, value });

@@ -224,6 +224,7 @@ impl<'m> Lowering<'m> {
     }
 
     fn exact_to_integer(&mut self, builtin: Builtin, value: Val, span: Span) -> Val {
+        let value = self.pinned(value);
         let (denominator, wide) = (self.denominator(value, span), value.words.is_wide());
         let down = self.code.div_words(value.words, denominator);
         let rest = self.code.modulo_words(value.words, denominator);

@@ -229,6 +229,7 @@ impl<'m> Lowering<'m> {
 
     /// What is left of `a` after a whole number of `b`, which is not 0.
     pub fn exact_modulo(&mut self, a: Val, b: Val, span: Span) -> Val {
+        let a = self.pinned(a);
         let (a, b) = self.commensurate(a, b, span);
         let count = self.code.div_words(a.words, b.words);
         let whole = self.multiplied(b, count, span);
