@@ -40,6 +40,8 @@ pub struct Exploring {
     pub samples: Vec<Type>,
     /// Whether times are unknowns of a zone.
     pub symbolic: bool,
+    /// With symbolic time, the variables that hold points in time, by position.
+    pub instants: Vec<usize>,
     /// Whether anything can take time or read it.
     pub timed: bool,
     /// Whether no heap record outlasts a turn, and the only times in the state are those of [`Content::Until`]. With

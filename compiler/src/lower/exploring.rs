@@ -243,6 +243,7 @@ impl<'m> Lowering<'m> {
             parts,
             samples: (0..self.model.observations.len()).map(|id| self.sample_type(id)).collect(),
             symbolic: self.is_symbolic(),
+            instants: if self.is_symbolic() { super::instants::instant_variables(self.model) } else { Vec::new() },
             timed: self.known.has(Mark::Timed),
             has_long_delays: self.known.has(Mark::LongDelay),
             flat: !self.known.has(Mark::Irregular),

@@ -8,6 +8,7 @@ mod dispatch;
 mod exploring;
 mod facts;
 mod faults;
+mod instants;
 mod layout;
 mod machine;
 mod net;

@@ -6,7 +6,7 @@ use super::precision::Precision;
 use super::script::{Choices, Script};
 use super::snapshot::{Chart, Snapshot};
 use super::symmetric::Symmetric;
-use super::times::{Cut, Form, Times, is_time};
+use super::times::{Cut, Form, Point, Times, is_time};
 use super::zone::{self, NOW, Packed, ZERO, Zone, at_most};
 use crate::search::symmetry::Canoniser;
 use horolog_vm::exploring::{Content, Exploring, NEVER, Standing, TURN_BUDGET, turn};
@@ -297,6 +297,7 @@ impl<'a> Stepper<'a> {
         self.executor.records.clear();
         self.executor.times.zone = Zone::start();
         self.executor.start_points();
+        self.executor.times.points[ZERO] = Point::FRESH;
         self.executor.run(program.initialise)?;
         let inputs = program.processes.iter().filter(|process| process.kind == ProcessKind::Input);
         inputs.flat_map(|input| input.first..input.first + input.count).try_for_each(|input| self.turn(input).map(drop))
@@ -391,7 +392,7 @@ impl<'a> Stepper<'a> {
         let bits = if times.whole { 0 } else { scale.epsilon_bits };
         // Whatever was made of the present instant must stay behind.
         let present = times.zone.add(NOW, 0, Some(0));
-        times.points.push(super::times::Point::FRESH);
+        times.points.push(Point::FRESH);
         times.trail.iter_mut().for_each(|trail| trail.add_point(NOW, 0, Some(0)));
         let behind = |form: Form| {
             let [plus, minus] = [form.plus, form.minus].map(|point| if point == NOW { present } else { point });

@@ -15,7 +15,7 @@ use std::collections::BTreeMap;
 pub type Subject = (usize, Vec<i64>);
 
 /// How far a sample goes: a word, and whether it gets there. Sides are the negated sample, and then the sample itself.
-type Reach = (i128, bool);
+pub type Reach = (i128, bool);
 
 /// One sample, in one zone.
 pub struct Sighting {
@@ -28,7 +28,7 @@ pub struct Sighting {
 
 /// The furthest sample that may go further in the zones than it does in any run.
 pub struct Doubt {
-    reach: Reach,
+    pub reach: Reach,
     pub classes: Vec<Class>,
     pub from: Option<u32>,
     pub label: Label,
@@ -44,7 +44,7 @@ pub struct Side {
 #[derive(Default)]
 pub struct Tally(BTreeMap<Subject, [Side; 2]>);
 
-const UNBOUNDED: Reach = (i128::MAX, false);
+pub const UNBOUNDED: Reach = (i128::MAX, false);
 
 /// Integers in the order of the `Float`s that they hold, and back.
 fn ordered(word: i64) -> i64 {
@@ -91,15 +91,13 @@ impl Tally {
         }
     }
 
-    /// Gives the doubts that matter to `settle`, with whether they are of the negated sample. It tells if they have no
-    /// bound.
-    pub fn review(&mut self, mut settle: impl FnMut(&Subject, bool, &Doubt) -> bool) {
+    /// Gives the doubts that matter to `settle`, with whether they are of the negated sample. It tells how far some run
+    /// surely goes.
+    pub fn review(&mut self, mut settle: impl FnMut(&Subject, bool, &Doubt) -> Option<Reach>) {
         for (subject, sides) in &mut self.0 {
             for (side, negated) in sides.iter_mut().zip([true, false]) {
-                side.doubt.take_if(|doubt| Some(doubt.reach) <= side.sure);
-                if side.doubt.take_if(|doubt| settle(subject, negated, doubt)).is_some() {
-                    side.sure = Some(UNBOUNDED);
-                }
+                let doubt = side.doubt.as_ref().filter(|doubt| Some(doubt.reach) > side.sure);
+                side.sure = side.sure.max(doubt.and_then(|doubt| settle(subject, negated, doubt)));
             }
         }
     }

@@ -21,7 +21,7 @@ mod zone;
 use super::symmetry::Canoniser;
 use super::{Brief, Coverage, End, Path, Survey};
 use edges::{Label, Outcome, Setting, Stepper};
-use extremes::{Subject, Tally};
+use extremes::{Subject, Tally, UNBOUNDED};
 use horolog_vm::program::Reason;
 use horolog_vm::{Diagnostic, Program, Scale, Span};
 use precision::{Need, Precision};
@@ -261,20 +261,23 @@ impl<'a> Round<'a> {
         self.survey.uncovered = self.survey.uncovered.take().or(cause);
     }
 
-    /// Shows that a doubtful bound is infinite, or asks for the precision that would tell what it is.
+    /// Shows that a run attains a doubtful bound, or asks for the precision that would tell what it is.
     fn settle_doubts(&mut self, unbounded: &mut BTreeSet<(Subject, bool)>) {
         let mut needs = Vec::new();
         self.tally.review(|subject, negated, doubt| {
             let side = (subject.clone(), negated);
             let way = || Retraced::new(self.setting, self.precision, &self.store.way(doubt.from, &doubt.label));
-            let has_no_bound =
-                unbounded.contains(&side) || way().is_some_and(|way| way.is_unbounded(doubt.position, negated));
-            if has_no_bound {
-                _ = unbounded.insert(side)
+            let reach = if unbounded.contains(&side) {
+                Some(UNBOUNDED)
             } else {
-                needs.extend(doubt.classes.iter().copied().map(Need::Wider))
+                way().and_then(|way| way.reach(doubt.position, negated))
+            };
+            if reach == Some(UNBOUNDED) {
+                unbounded.insert(side);
+            } else if reach < Some(doubt.reach) {
+                needs.extend(doubt.classes.iter().copied().map(Need::Wider));
             }
-            has_no_bound
+            reach
         });
         self.meet(needs);
     }

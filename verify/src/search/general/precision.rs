@@ -41,6 +41,10 @@ impl Precision {
         self.entry(class).1 < MOST_WIDENINGS
     }
 
+    pub fn is_widened(&self, class: Class) -> bool {
+        self.entry(class).1 > 0
+    }
+
     fn entry(&self, class: Class) -> (Ceiling, u32) {
         self.ceilings.get(class as usize).copied().unwrap_or((Ceiling::DEAD, 0))
     }

@@ -1,7 +1,9 @@
 //! Takes a way through the zones again with exact times, to make a run of it or to show that a time has no bound.
 
 use super::edges::{Label, Setting, Stepper};
+use super::extremes::{Reach, UNBOUNDED};
 use super::precision::Precision;
+use super::times::Form;
 use super::trail::{Moment, Trail};
 use super::zone::{NOW, Zone};
 use crate::search::Path;
@@ -56,16 +58,16 @@ impl<'a> Retraced<'a> {
         self.trail.path(Units::clock(executor.program), start.unwrap_or(self.trail.moment(now.plus, now.offset)))
     }
 
-    /// Whether runs that take this way, or go round a loop of it, make a sample of its last edge as large as one likes,
-    /// or if `negated` as small.
-    pub fn is_unbounded(&self, sample: usize, negated: bool) -> bool {
+    /// How far a sample of the last edge goes, or if `negated` its negative, in the runs that take this way or go round
+    /// a loop of it.
+    pub fn reach(&self, sample: usize, negated: bool) -> Option<Reach> {
         let executor = &self.stepper.executor;
-        let form = executor.machine.samples.get(sample).and_then(|sample| executor.times.form(sample.value).ok());
-        let Some(form) = form.filter(|_| self.path(false).is_some()) else { return false };
-        let [later, earlier] = if negated { [form.minus, form.plus] } else { [form.plus, form.minus] }
-            .map(|point| self.trail.moments[point].0);
-        self.trail.earliest(later, 0).is_some_and(|after| after[earlier].is_none())
-            || self.has_loop_between(earlier, later)
+        let form = executor.times.form(executor.machine.samples.get(sample)?.value).ok()?;
+        self.path(false)?;
+        let Form { plus, minus, offset } = if negated { form.negated() } else { form };
+        let ((later, by), (earlier, less)) = (self.trail.moment(plus, offset), self.trail.moment(minus, 0));
+        let least = self.trail.earliest(later, 0)?[earlier].filter(|_| !self.has_loop_between(earlier, later));
+        Some(least.map_or(UNBOUNDED, |(units, slivers)| (i128::from(by - less) - units, slivers == 0)))
     }
 
     /// A loop that surely takes time, in which nothing looks at the earlier instant.

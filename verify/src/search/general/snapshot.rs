@@ -8,7 +8,7 @@ use super::precision::{Cell, Class, Diagonal};
 use super::symmetric::Symmetric;
 use super::times::{self, Cut, Form, Point, Times, is_record, is_time};
 use super::zone::{self, Ceiling, NONE, NOW, ZERO, Zone};
-use horolog_vm::exploring::{Content, Exploring, NEVER};
+use horolog_vm::exploring::{Content, Exploring, NEVER, Part};
 use horolog_vm::program::Storage;
 use horolog_vm::types::UNDEF;
 use horolog_vm::{Program, header};
@@ -39,6 +39,8 @@ const DRIFTS: Cut = Cut::Uncovered(
 pub struct Chart {
     /// The address of each, in order, and its class.
     pub words: Vec<(usize, Class)>,
+    /// The addresses of the variables that hold points in time.
+    instants: Vec<usize>,
     heap_classes: Class,
     heap_cells: Cell,
 }
@@ -73,7 +75,15 @@ impl Chart {
             class += 2 * part.words;
         }
         words.sort_unstable();
-        Self { words, heap_classes: class, heap_cells: 2 * program.state.end }
+        let holds_instants = |part: &&Part| match part.content {
+            Content::Variable(at) => {
+                exploring.instants.contains(&at) && matches!(program.variables[at].storage, Storage::Dense(_))
+            }
+            _ => false,
+        };
+        let instants = exploring.parts.iter().filter(holds_instants).flat_map(|part| part.addresses(0));
+        let instants = instants.map(|address| address as usize).collect();
+        Self { words, instants, heap_classes: class, heap_cells: 2 * program.state.end }
     }
 
     fn on_heap(&self, position: usize) -> (Class, Cell) {
@@ -161,6 +171,13 @@ impl Snapshot {
         self.numbers.resize(executor.records.len(), None);
         if !executor.symbolic {
             push_number(&mut self.key, executor.machine.memory[header::NOW as usize]);
+        }
+        for &address in &chart.instants {
+            let word = executor.machine.memory[address];
+            if word.unsigned_abs() < times::LARGEST as u64 {
+                let point = executor.times.handle(Form { plus: ZERO, minus: ZERO, offset: word });
+                executor.store(address as i64, 0, point);
+            }
         }
         for &(address, class) in &chart.words {
             let word = renamed.unwrap_or(executor.state_words())[address - executor.program.state.start as usize];
@@ -254,6 +271,13 @@ impl Snapshot {
             }
         }
         times.trail = trail;
+        // Where clocks are measured, so may be the distance between two of them, long after both.
+        let measured = || (1..self.sources.len()).filter(|&point| times.precision.is_widened(self.sources[point].0));
+        for (a, b) in measured().flat_map(|a| measured().map(move |b| (a, b))) {
+            let ((from, by), (to, less)) = (self.origins[a], self.origins[b]);
+            let bound = zone::sum(times.zone.most(from, to), zone::at_most(by - less));
+            sides.extend(((bound >> 1).abs() <= self.ceilings[a].lower).then_some((a, b, bound)));
+        }
         self.extrapolate(times);
         sides.into_iter().for_each(|(a, b, bound)| self.zone.constrain(a, b, bound));
 

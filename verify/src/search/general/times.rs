@@ -102,7 +102,7 @@ impl Form {
         Self { plus: point, minus: ZERO, offset: 0 }
     }
 
-    fn negated(self) -> Self {
+    pub fn negated(self) -> Self {
         Self { plus: self.minus, minus: self.plus, offset: -self.offset }
     }
 }
@@ -130,9 +130,11 @@ impl<'a> Times<'a> {
 
     /// Equal forms have equal words.
     pub fn word(&mut self, form: Form) -> i64 {
-        if form.plus == form.minus {
-            return form.offset;
-        }
+        if form.plus == form.minus { form.offset } else { self.handle(form) }
+    }
+
+    /// Even for a plain number.
+    pub fn handle(&mut self, form: Form) -> i64 {
         let known = self.forms.iter().position(|known| *known == form);
         TIME + known.unwrap_or_else(|| {
             self.forms.push(form);
