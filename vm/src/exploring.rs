@@ -20,7 +20,9 @@ pub mod turn {
     pub const MERGED: u32 = 2;
     /// With symbolic time, the statement that is running: a position in `Program::choices`, plus 1.
     pub const LINE: u32 = 3;
-    pub const WORDS: u32 = 4;
+    /// With symbolic time and reductions, 1 if an agent has written, or has read what another process could change.
+    pub const EXPOSED: u32 = 4;
+    pub const WORDS: u32 = 5;
 }
 
 pub const NEVER: i64 = i64::MAX;

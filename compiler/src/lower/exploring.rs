@@ -88,7 +88,7 @@ impl<'m> Lowering<'m> {
         }
     }
 
-    fn turn_word(&mut self, word: u32) -> Address {
+    pub fn turn_word(&mut self, word: u32) -> Address {
         self.global(Key::Turn, Region::Scratch, turn::WORDS).plus(word)
     }
 

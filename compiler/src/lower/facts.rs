@@ -47,6 +47,8 @@ pub enum Mark {
     LongDelay,
     /// For a search: who reads or writes the variable.
     Touches(VarId, Toucher),
+    /// For a search: who writes the variable, and what, if that is anyone and a constant.
+    Writes(VarId, Toucher, Option<i64>),
     /// Too many families read this for a write to look at each.
     Crowded(Channel),
 }

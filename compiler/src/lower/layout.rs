@@ -152,6 +152,7 @@ impl Lowering<'_> {
     pub fn field(&mut self, key: Key, region: Region, indices: &[Type], words: u32) -> Field {
         if matches!(key, Key::Place(..) | Key::Transition(..)) {
             self.code.mark_visible();
+            self.expose();
         }
         let field = self.layout.fields.get(&key).copied().unwrap_or_default();
         let shape = self.learnt.fields.entry(key).or_insert_with(|| Shape { region, indices: indices.to_vec(), words });

@@ -1,9 +1,13 @@
-//! Finds the variables of which each location is touched by one instance of one agent, and by nothing else.
+//! Finds the reads and writes of an agent that no other process can see or disturb.
 
 use super::Lowering;
+use super::code::{Address, Words};
 use super::facts::Mark;
 use super::process::Role;
 use super::values::Location;
+use horolog_vm::exploring::turn;
+use horolog_vm::op::Condition;
+use horolog_vm::program::Variable;
 
 /// Who touches a location.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,6 +32,48 @@ impl Lowering<'_> {
             self.code.mark_visible();
         }
         self.mark(Mark::Touches(variable, toucher));
+    }
+
+    fn tracks_exposure(&self) -> bool {
+        self.merges_steps() && self.is_symbolic()
+    }
+
+    /// Tells a zone search that the turn of an agent may not commute with others.
+    pub fn expose(&mut self) {
+        let is_agent = self.scope.process.is_some_and(|at| matches!(self.plan.processes[at].role, Role::Agent(_)));
+        if self.tracks_exposure() && is_agent {
+            let flag = self.turn_word(turn::EXPOSED);
+            self.code.store(flag, 1);
+        }
+    }
+
+    pub fn note_writer(&mut self, location: &Location, value: Words) {
+        if self.tracks_exposure() {
+            let owner = self.owner_of(location);
+            let constant = self.code.known(value.low).filter(|_| owner.is_none());
+            self.mark(Mark::Writes(location.variable, owner.unwrap_or(Toucher::Anyone), constant));
+        }
+    }
+
+    /// No one can change a location that others only ever reset, while it is reset.
+    pub fn expose_read(&mut self, location: &Location, record: Address) {
+        let (variable, reader) = (location.variable, self.owner_of(location));
+        let [from, to] = [variable, variable + 1].map(|variable| Mark::Writes(variable, Toucher::Anyone, None));
+        let others = self.known.marks.range(from..to).filter_map(|mark| match mark {
+            Mark::Writes(_, writer, constant) if Some(writer) != reader.as_ref() => Some(*constant),
+            _ => None,
+        });
+        let Variable { flagged, .. } = self.program.variables[variable];
+        match others.collect::<Vec<_>>()[..] {
+            _ if !self.tracks_exposure() => {}
+            _ if flagged || self.model.vars.get(variable).is_none_or(|var| var.external) => self.expose(),
+            [] => {}
+            [Some(reset)] => {
+                let held = self.code.load(record);
+                self.unless(held, Condition::Eq, reset, Self::expose);
+            }
+            _ => self.expose(),
+        }
     }
 
     fn owner_of(&self, location: &Location) -> Option<Toucher> {

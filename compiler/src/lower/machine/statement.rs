@@ -101,6 +101,7 @@ impl<'m> Lowering<'m> {
             (this.locate(var, args), this.value_to_store(expr))
         });
         self.learn_value(var, value);
+        self.note_writer(&location, value.words);
         if let Some(duration) = after.map(|delay| self.duration(delay)).or(cost) {
             self.pause(duration, Group::Write, span);
         }

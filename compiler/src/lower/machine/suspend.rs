@@ -83,6 +83,7 @@ impl Lowering<'_> {
     pub fn end_step(&mut self) {
         if self.scope.action_end.is_none() {
             let (point, go_on) = (self.new_point(None), self.code.label());
+            self.expose();
             if self.merges_steps() {
                 let decision = self.code.label();
                 self.count_step(decision);

@@ -99,6 +99,7 @@ impl<'m> Lowering<'m> {
         }
         if uses.state() {
             self.code.mark_visible();
+            self.expose();
         }
         self.hand_over_cost();
         let low = self.call_routine(Routine::Def(callee.clone()), &args);

@@ -184,6 +184,7 @@ impl<'m> Lowering<'m> {
         self.watch(Channel::Var(var), &location.spot);
         self.note_touch(location);
         let record = self.record(storage, &location.spot, Service::SparseFind);
+        self.expose_read(location, record);
         let may_be_undef = self.known.may_be_undef(Mark::MayBeUndef(var));
         if !flagged {
             return self.load_value(record, ty, may_be_undef);

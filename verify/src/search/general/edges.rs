@@ -16,6 +16,9 @@ use horolog_vm::{Machine, Program, Span, header};
 /// A process that watches a property comes to rest within so many turns.
 const MOST_SETTLING_TURNS: usize = 64;
 
+/// A step with more outcomes than this is not worth trying twice.
+const MOST_UNSEEN_WAYS: usize = 64;
+
 /// What a search knows before it starts.
 pub struct Setting<'a> {
     pub program: &'a Program,
@@ -23,6 +26,7 @@ pub struct Setting<'a> {
     pub chart: Chart,
     pub horizon: Option<i64>,
     pub memory: usize,
+    pub partial_order: bool,
     /// If states that differ by a renaming count as one.
     pub canoniser: Option<Canoniser<'a>>,
     first: Vec<u32>,
@@ -92,6 +96,7 @@ impl<'a> Setting<'a> {
         }
         Self {
             program,
+            partial_order: false,
             exploring,
             chart: Chart::new(program, exploring),
             horizon,
@@ -155,6 +160,9 @@ impl<'a> Stepper<'a> {
     }
 
     fn expand_calm(&mut self, key: &[u8], zone: &Packed, preamble: &Choices, found: &mut impl FnMut(Label, Outcome)) {
+        if self.setting.partial_order && self.take_unseen_step(key, preamble, found) {
+            return;
+        }
         // A zone that waiting only enlarges leaves its steps to the larger one.
         let mut is_enlarged = false;
         self.each_way(key, Move::Wait, preamble, &mut |label, outcome| {
@@ -171,6 +179,37 @@ impl<'a> Stepper<'a> {
         for &(process, _) in self.setting.steppers.iter().filter(|_| !is_enlarged) {
             self.each_way(key, Move::Step(process), preamble, found);
         }
+    }
+
+    /// An agent that must step now, and only starts a delay on grounds that no one can change, may as well go first. It
+    /// is then in that delay, so such steps cannot keep the others out for ever.
+    fn take_unseen_step(&mut self, key: &[u8], preamble: &Choices, found: &mut impl FnMut(Label, Outcome)) -> bool {
+        let (setting, alarms) = (self.setting, self.alarms.len());
+        let exposed = (setting.exploring.turn + turn::EXPOSED) as usize;
+        for &(process, words) in &setting.steppers {
+            let Some([until, _]) = words else { continue };
+            if self.reset_memory(key).is_err() || is_time(self.executor.machine.memory[until]) {
+                continue;
+            }
+            let mut is_unseen =
+                setting.program.process_of(process.into()).is_some_and(|(one, _)| one.kind == ProcessKind::Agent);
+            for way in 1.. {
+                is_unseen = is_unseen
+                    && way < MOST_UNSEEN_WAYS
+                    && self.reset(key, true).and_then(|()| self.turn(process)) == Ok(true);
+                let memory = &self.executor.machine.memory;
+                is_unseen &= memory[exposed] == 0 && is_time(memory[until]);
+                if !self.executor.times.script.advance(if is_unseen { usize::MAX } else { 0 }) {
+                    break;
+                }
+            }
+            self.alarms.truncate(alarms);
+            if is_unseen {
+                self.each_way(key, Move::Step(process), preamble, found);
+                return true;
+            }
+        }
+        false
     }
 
     fn each_way(&mut self, key: &[u8], how: Move, preamble: &Choices, found: &mut impl FnMut(Label, Outcome)) {
@@ -210,8 +249,7 @@ impl<'a> Stepper<'a> {
         self.snapshot.take(&mut self.executor, &self.setting.chart, self.symmetric.as_mut())
     }
 
-    /// Goes back to the state that is being expanded, or to the part of it in which nothing comes first.
-    fn reset(&mut self, key: &[u8], calm: bool) -> Result<(), Cut> {
+    fn reset_memory(&mut self, key: &[u8]) -> Result<(), Cut> {
         let executor = &mut self.executor;
         if executor.heap_moved {
             executor.restore(key, &self.setting.chart)?;
@@ -219,6 +257,13 @@ impl<'a> Stepper<'a> {
         while let Some((address, word)) = executor.undo.pop() {
             executor.machine.memory[address] = word;
         }
+        Ok(())
+    }
+
+    /// Goes back to the state that is being expanded, or to the part of it in which nothing comes first.
+    fn reset(&mut self, key: &[u8], calm: bool) -> Result<(), Cut> {
+        self.reset_memory(key)?;
+        let executor = &mut self.executor;
         executor.times.zone.clone_from(if calm { &self.calm } else { &self.state });
         executor.times.points.truncate(self.state.size());
         executor.machine.samples.clear();

@@ -46,6 +46,7 @@ pub fn general(program: &Program, mut brief: Brief<'_>) -> Survey {
         return Survey { uncovered: explain(times::TOO_LARGE, None), ..Survey::default() };
     }
     let mut setting = Setting::new(program, exploring, brief.horizon, brief.memory);
+    setting.partial_order = brief.partial_order && exploring.symbolic;
     setting.canoniser = Canoniser::new(program).filter(|_| brief.symmetry);
     let (mut precision, mut unbounded, blank) = (Precision::default(), BTreeSet::new(), Precision::default());
     let untils: BTreeSet<_> = setting.untils().collect();
