@@ -76,7 +76,7 @@ pub fn best_of(commands: &mut [Command], cost: impl Fn(&Measurement) -> f64) -> 
     best
 }
 
-fn measure(command: &mut Command) -> Measurement {
+pub fn measure(command: &mut Command) -> Measurement {
     let start = Instant::now();
     // Messages are short, so they can wait in their pipe until the result has been read.
     let mut child = command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
