@@ -104,6 +104,18 @@ impl History {
         self.kept += usize::from(self.signals[signal].extend(change, line));
     }
 
+    /// For a signal that never has a slope.
+    #[inline]
+    pub(crate) fn note_flat(&mut self, signal: usize, mut changes: impl Iterator<Item = Change>, distinct: bool) {
+        let signal = &mut self.signals[signal];
+        let before = signal.changes.len();
+        for change in changes.by_ref().take(if distinct { 1 } else { usize::MAX }) {
+            signal.extend(change, Line::FLAT);
+        }
+        signal.changes.extend(changes);
+        self.kept += signal.changes.len() - before;
+    }
+
     pub(crate) fn note_keyed(&mut self, probe: u32, keys: &[i64], change: Change) {
         let signal = self.keyed.entry(probe).or_default().entry(keys.to_vec()).or_default();
         self.kept -= signal.changes.len();

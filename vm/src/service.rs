@@ -88,9 +88,10 @@ macro_rules! for_each_service {
             /// The kind of the recorded inputs' entry that follows `taken` others. Leaves its two words in `DETAILS`.
             NextEntry next_entry(taken) Memory
 
-            /// Tells the history that a signal has had a value of one word since a time.
-            Note note(signal, low, high, value) Memory
-            /// The same for any value, of the `Noted` form given by its number. `DETAILS` holds three wide numbers:
+            /// Tells the history of a signal's values. So many words at `batch` are pairs: a time, and the value since
+            /// then. If `distinct` is 1, each value differs from the one before.
+            Note note(signal, batch, words, distinct) Memory
+            /// The same for one value, of the `Noted` form given by its number. `DETAILS` holds three wide numbers:
             /// the value, and the slope and divisor of its `Line`.
             NoteLine note_line(signal, low, high, form) Memory
             /// Tells the history that the location with so many `KEYS` now has the wide value in `DETAILS`. What is an

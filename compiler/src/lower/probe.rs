@@ -2,6 +2,7 @@
 //!
 //! Like an average, a probe is evaluated just before something that it reads changes, if time has passed since it last
 //! was. So it sees each instant's last state alone, needs no process, and leaves the order of steps as it is.
+//! Values of one word are handed over in batches, since a call for each would cost as much as a short step.
 
 use super::Lowering;
 use super::code::{Address, Words};
@@ -13,7 +14,7 @@ use super::watch::{Channel, Lagging, Reader};
 use crate::ir::Body;
 use crate::model::{Expr, ExprKind, Probe};
 use horolog_vm::history::{BEFORE, Change};
-use horolog_vm::op::{Condition, Reg};
+use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{self, Storage, Variable};
 use horolog_vm::service::{Noted, Service};
 use horolog_vm::types::UNDEF;
@@ -22,6 +23,24 @@ use horolog_vm::{Diagnostic, Type, header};
 const MOST_SIGNALS: u64 = 1 << 26;
 /// What a `Bool` probe remembers of a value that is none of its own.
 const NO_TRUTH: i64 = 2;
+/// A batch holds no more changes than this, nor than leaves all those of a probe in the cache.
+const LONGEST_BATCH: usize = 128;
+const MOST_BATCHED: usize = 1 << 14;
+
+/// What is kept for each instance of a probe.
+#[derive(Clone, Copy)]
+struct Record {
+    /// The time up to which it has been followed.
+    since: Address,
+    /// The last value of a `Bool`.
+    last: Address,
+    /// How many words of the batch are in use.
+    filled: Address,
+    batch: Address,
+    batch_words: u32,
+    signal: Reg,
+    is_truth: bool,
+}
 
 impl<'m> Lowering<'m> {
     pub fn declare_probes(&mut self) {
@@ -46,11 +65,14 @@ impl<'m> Lowering<'m> {
         (whole && matches!(self.program.variables[var].storage, Storage::Sparse(_))).then_some(var)
     }
 
-    /// The time up to which an instance has been followed, and then the last value of a `Bool`.
-    fn probe_record(&mut self, id: usize, instance: Reg) -> Address {
-        let (indices, words) = (&self.probes[id].head.family.indices, self.width(self.model.clock()) + 1);
-        let field = self.field(Key::Probe(id), Region::Statistics, indices, words);
-        self.address(field, instance)
+    fn probe_record(&mut self, id: usize, instance: Reg) -> Record {
+        let (Probe { head, value }, signals) = (self.probes[id], self.program.probes[id].signals());
+        let batch_words = 2 * (MOST_BATCHED / signals.len().max(1)).clamp(1, LONGEST_BATCH) as u32;
+        let width = self.width(self.model.clock());
+        let field = self.field(Key::Probe(id), Region::Statistics, &head.family.indices, width + 2 + batch_words);
+        let (since, signal) = (self.address(field, instance), self.code.add(instance, signals.start as i64));
+        let [last, filled, batch] = [0, 1, 2].map(|word| since.plus(width + word));
+        Record { since, last, filled, batch, batch_words, signal, is_truth: value.ty == Type::Bool }
     }
 
     fn each_signal(&mut self, id: usize, body: impl FnOnce(&mut Self, Reg)) {
@@ -61,8 +83,8 @@ impl<'m> Lowering<'m> {
         self.each_signal(id, |this, instance| {
             let record = this.probe_record(id, instance);
             let before = this.code.number(BEFORE, this.wide_clock());
-            this.code.store_words(record, before);
-            this.code.store(record.plus(this.width(this.model.clock())), NO_TRUTH);
+            this.code.store_words(record.since, before);
+            this.code.store(record.last, NO_TRUTH);
         });
     }
 
@@ -88,7 +110,11 @@ impl<'m> Lowering<'m> {
             let ends = [details, details.plus(2)].map(|end| this.code.load_words(end, this.wide_clock()));
             for id in 0..this.program.probes.len() {
                 let end = ends[usize::from(id >= this.model.probes.len())];
-                this.each_signal(id, |this, instance| this.follow_until(id, instance, end));
+                this.each_signal(id, |this, instance| {
+                    this.follow_until(id, instance, end);
+                    let record = this.probe_record(id, instance);
+                    this.hand_over(record);
+                });
             }
         })
     }
@@ -105,38 +131,37 @@ impl<'m> Lowering<'m> {
             this.enter_instance(&head.family.indices, &head.indices, Reg(0));
             let (instance, end) = (this.own_instance(), Words { low: Reg(1), high: wide.then_some(Reg(2)) });
             let (record, piece, done) = (this.probe_record(id, instance), this.code.label(), this.code.label());
-            let since = this.code.load_words(record, wide);
+            let since = this.code.load_words(record.since, wide);
             this.code.branch_words(end, Condition::Le, since, done);
-            this.code.store_words(record, end);
+            this.code.store_words(record.since, end);
             this.scope.reader = Some(Reader::Lagging(Lagging::Probe(id)));
-            let signal = this.code.add(instance, this.program.probes[id].signals().start as i64);
-            let last = record.plus(width);
             if this.usage.expr(expr).clock {
                 let (from, zero) = (this.code.variables_from(since), this.code.number(0, wide));
                 this.code.place(piece);
                 let tried = this.code.max_words(from, zero);
-                let (solving, ()) = this.solve_at(tried, None, |this| this.note_value(expr, signal, from, last));
+                let (solving, ()) = this.solve_at(tried, None, |this| this.note_value(expr, record, from));
                 let has_begun = this.code.compare_words(from, Condition::Eq, tried);
                 let next = this.code.select_words(has_begun, solving.next, zero);
                 this.code.assign_words(from, next);
                 this.code.branch_words(from, Condition::Lt, end, piece);
             } else {
-                this.note_value(expr, signal, since, last);
+                this.note_value(expr, record, since);
             }
             this.code.place(done);
         })
     }
 
-    fn note_value(&mut self, expr: &'m Expr, signal: Reg, since: Words, last: Address) {
+    fn note_value(&mut self, expr: &'m Expr, record: Record, since: Words) {
         let ([low, high], done) = (self.code.pair(since), self.code.label());
         let note_line = |this: &mut Self, line: [Words; 3], form: Noted| {
             this.give_details(&line);
             let form = this.code.constant(form as i64);
-            this.code.service(Service::NoteLine, &[signal, low, high, form]);
+            this.code.service(Service::NoteLine, &[record.signal, low, high, form]);
         };
         let [flat, whole] = [0, 1].map(|number| self.code.number(number, false));
         let faulted = self.cold(|this| {
-            this.code.store(last, NO_TRUTH);
+            this.code.store(record.last, NO_TRUTH);
+            this.hand_over(record);
             let fault = this.code.number(Change::FAULT, true);
             note_line(this, [fault, flat, whole], Noted::Held);
             this.code.jump(done);
@@ -151,18 +176,42 @@ impl<'m> Lowering<'m> {
         } else {
             Noted::Float
         };
-        if form == Noted::Held && value.slope.is_none() && value.divisor.is_none() && !value.words.is_wide() {
-            if expr.ty == Type::Bool {
-                let before = self.code.load(last);
-                self.code.branch(before, Condition::Eq, value.low(), done);
-                self.code.store(last, value.low());
-            }
-            self.code.service(Service::Note, &[signal, low, high, value.low()]);
+        let is_plain =
+            form == Noted::Held && value.slope.is_none() && value.divisor.is_none() && !value.words.is_wide();
+        if is_plain && record.is_truth {
+            let before = self.code.load(record.last);
+            self.code.branch(before, Condition::Eq, value.low(), done);
+            self.code.store(record.last, value.low());
+        }
+        if is_plain && !since.is_wide() {
+            self.add_to_batch(record, low, value.low(), done);
         } else {
             let held = self.history_value(value);
             note_line(self, [held, value.slope.unwrap_or(flat), value.divisor.unwrap_or(whole)], form);
         }
         self.code.place(done);
+    }
+
+    fn add_to_batch(&mut self, record: Record, time: Reg, value: Reg, done: Label) {
+        let full = self.cold(|this| {
+            this.hand_over(record);
+            this.code.jump(done);
+        });
+        let filled = self.code.load(record.filled);
+        let filled = self.code.bound(filled, (0, i64::from(record.batch_words) - 2));
+        let pair = Address::new(self.code.add(record.batch.base, filled), record.batch.offset);
+        self.code.store(pair, time);
+        self.code.store(pair.plus(1), value);
+        let filled = self.code.add(filled, 2);
+        self.code.store(record.filled, filled);
+        self.code.branch(filled, Condition::Eq, i64::from(record.batch_words), full);
+    }
+
+    fn hand_over(&mut self, record: Record) {
+        let (batch, filled) = (self.code.pointer(record.batch), self.code.load(record.filled));
+        let distinct = self.code.constant(record.is_truth.into());
+        self.code.service(Service::Note, &[record.signal, batch, filled, distinct]);
+        self.code.store(record.filled, 0);
     }
 
     /// The value as a [`Change`] holds it.

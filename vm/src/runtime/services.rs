@@ -248,10 +248,11 @@ impl Machine {
 
 /// Probes.
 impl Machine {
-    #[inline]
-    pub fn note(&mut self, signal: i64, low: i64, high: i64, value: i64) -> i64 {
-        let value = if value == UNDEF { Change::UNDEF } else { value.into() };
-        self.history.note(signal as usize, Change { time: wide::join(low, high), value }, Line::FLAT);
+    pub fn note(&mut self, signal: i64, batch: i64, words: i64, distinct: i64) -> i64 {
+        let changes = self.memory.slice(batch as usize, words as usize).as_chunks().0.iter().map(|&[time, value]| {
+            Change { time: time.into(), value: if value == UNDEF { Change::UNDEF } else { value.into() } }
+        });
+        self.history.note_flat(signal as usize, changes, distinct != 0);
         0
     }
 
