@@ -3,6 +3,7 @@
 //! It is exact for an integer unknown too, if of each pair of its bounds one is a whole number whatever the other
 //! unknowns are. That covers all comparisons of differences. Where it does not hold, the unknown's values are tried.
 
+use super::rows::Rows;
 use super::{Amount, Linear, Ratio};
 
 /// No more values of an integer are tried than this.
@@ -25,6 +26,21 @@ pub struct Bounds {
     pub upper: Option<(Amount, bool)>,
 }
 
+impl Bounds {
+    pub(super) fn narrow(&mut self, is_upper: bool, limit: Amount, open: bool) {
+        let old = if is_upper { &mut self.upper } else { &mut self.lower };
+        let is_tighter = |old: &Amount| if limit == *old { open } else { (limit < *old) == is_upper };
+        if old.as_ref().is_none_or(|(old, _)| is_tighter(old)) {
+            *old = Some((limit, open));
+        }
+    }
+
+    fn is_empty(&self) -> bool {
+        let (Some((lower, open)), Some((upper, shut_out))) = (&self.lower, &self.upper) else { return false };
+        lower > upper || lower == upper && (*open || *shut_out)
+    }
+}
+
 /// An integer had too many values to try.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Undecidable;
@@ -34,7 +50,7 @@ pub struct Undecidable;
 pub struct Sorts<'a>(pub &'a [bool]);
 
 impl Sorts<'_> {
-    fn is_integer(self, unknown: usize) -> bool {
+    pub(super) fn is_integer(self, unknown: usize) -> bool {
         self.0.get(unknown).is_some_and(|&integer| integer)
     }
 
@@ -65,7 +81,13 @@ impl Sorts<'_> {
         }
     }
 
-    pub fn is_feasible<'c>(self, constraints: impl IntoIterator<Item = &'c Constraint>) -> Result<bool, Undecidable> {
+    pub fn is_feasible<'c>(
+        self,
+        constraints: impl IntoIterator<Item = &'c Constraint> + Clone,
+    ) -> Result<bool, Undecidable> {
+        if let Some(found) = Rows::feasibility(self, constraints.clone().into_iter()) {
+            return Ok(found);
+        }
         let mut found = false;
         self.project_cube(merged(constraints), &|_| true, &mut |_| {
             found = true;
@@ -86,39 +108,32 @@ impl Sorts<'_> {
 
     /// `None` if the constraints have no solution. With integers the bounds may be loose.
     pub fn bounds(self, constraints: &[Constraint], form: &Linear) -> Option<Bounds> {
-        let mut cube = merged(constraints);
-        let (kept, offset) = match &form.terms[..] {
-            [(unknown, coefficient)] if *coefficient == Ratio::ONE => (*unknown, form.constant.clone()),
+        let (kept, offset, ties) = match &form.terms[..] {
+            [(unknown, coefficient)] if *coefficient == Ratio::ONE => (*unknown, &form.constant, Cube::new()),
             _ => {
                 let gap = form.minus(&Linear::unknown(usize::MAX));
-                cube.extend([gap.negated(), gap].into_iter().filter_map(|side| self.constraint(side, false).ok()));
-                (usize::MAX, Amount::ZERO)
+                let ties = [gap.negated(), gap].into_iter().filter_map(|side| self.constraint(side, false).ok());
+                (usize::MAX, &Amount::ZERO, ties.collect())
             }
         };
-        self.bounds_of(cube, kept, &offset)
+        let all = || constraints.iter().chain(&ties);
+        let bounds = Rows::bounds(self, all(), kept).unwrap_or_else(|| self.bounds_of(merged(all()), kept));
+        let Bounds { lower, upper } = bounds.filter(|bounds| !bounds.is_empty())?;
+        let [lower, upper] = [lower, upper].map(|bound| bound.map(|(limit, open)| (limit.plus(offset), open)));
+        Some(Bounds { lower, upper })
     }
 
-    fn bounds_of(self, mut cube: Cube, kept: usize, offset: &Amount) -> Option<Bounds> {
+    fn bounds_of(self, mut cube: Cube, kept: usize) -> Option<Bounds> {
         let other = |cube: &Cube| unknowns(cube).find(|&unknown| unknown != kept);
         while let Some(unknown) = other(&cube) {
             cube = self.eliminate(cube, unknown)?;
         }
         let mut bounds = Bounds::default();
-        for Constraint { form, strict } in &cube {
-            if form.terms[0].1.sign().is_gt() {
-                bounds.upper = Some((form.constant.negated().plus(offset), *strict));
-            } else {
-                bounds.lower = Some((form.constant.plus(offset), *strict));
-            }
+        for Constraint { form, strict } in cube {
+            let is_upper = form.terms[0].1.sign().is_gt();
+            bounds.narrow(is_upper, if is_upper { form.constant.negated() } else { form.constant }, strict);
         }
-        match (&bounds.lower, &bounds.upper) {
-            (Some((lower, open)), Some((upper, shut_out)))
-                if lower > upper || lower == upper && (*open || *shut_out) =>
-            {
-                None
-            }
-            _ => Some(bounds),
-        }
+        Some(bounds).filter(|bounds| !bounds.is_empty())
     }
 
     /// Tells whether `take` wants more.
@@ -163,7 +178,7 @@ impl Sorts<'_> {
     ) -> Result<bool, Undecidable> {
         let mut ranges = Vec::new();
         for &unknown in stubborn {
-            let Some(Bounds { lower, upper }) = self.bounds_of(cube.clone(), unknown, &Amount::ZERO) else {
+            let Some(Bounds { lower, upper }) = self.bounds_of(cube.clone(), unknown) else {
                 return Ok(true);
             };
             let (lower, upper) = (lower.map(|bound| bound.0.ceil()), upper.map(|bound| bound.0.floor()));

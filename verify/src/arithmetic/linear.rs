@@ -12,10 +12,12 @@ pub struct Amount {
     pub epsilon: Ratio,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+type Terms = SmallVec<[(usize, Ratio); 3]>;
+
+#[derive(Debug, PartialEq, Eq)]
 pub struct Linear {
     /// Unknowns in ascending order, each with a coefficient that is not 0.
-    pub terms: SmallVec<[(usize, Ratio); 3]>,
+    pub terms: Terms,
     pub constant: Amount,
 }
 
@@ -108,13 +110,19 @@ impl Linear {
     }
 
     pub fn shifted(&self, by: &Amount) -> Self {
-        Self { terms: self.terms.clone(), constant: self.constant.plus(by) }
+        Self { terms: self.with_coefficients(Ratio::clone), constant: self.constant.plus(by) }
+    }
+
+    /// Pushing is several times faster than a `SmallVec`'s own ways to clone and to collect.
+    #[inline]
+    fn with_coefficients(&self, change: impl Fn(&Ratio) -> Ratio) -> Terms {
+        let mut terms = Terms::new();
+        self.terms.iter().for_each(|(unknown, coefficient)| terms.push((*unknown, change(coefficient))));
+        terms
     }
 
     pub fn negated(&self) -> Self {
-        let mut terms = self.terms.clone();
-        terms.iter_mut().for_each(|term| term.1 = -&term.1);
-        Self { terms, constant: self.constant.negated() }
+        Self { terms: self.with_coefficients(|coefficient| -coefficient), constant: self.constant.negated() }
     }
 
     pub fn times(&self, factor: &Ratio) -> Self {
@@ -130,7 +138,7 @@ impl Linear {
     pub fn over(&self, divisor: &Ratio) -> Self {
         let Amount { rational, epsilon } = &self.constant;
         Self {
-            terms: self.terms.iter().map(|(unknown, coefficient)| (*unknown, coefficient / divisor)).collect(),
+            terms: self.with_coefficients(|coefficient| coefficient / divisor),
             constant: Amount { rational: rational / divisor, epsilon: epsilon / divisor },
         }
     }
@@ -139,6 +147,13 @@ impl Linear {
         let mut rest = self.shifted(&(self.coefficient(unknown).unwrap_or(&Ratio::ZERO) * value).into());
         rest.terms.retain(|term| term.0 != unknown);
         rest
+    }
+}
+
+impl Clone for Linear {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self { terms: self.with_coefficients(Ratio::clone), constant: self.constant.clone() }
     }
 }
 

@@ -3,6 +3,7 @@
 mod elimination;
 mod linear;
 mod ratio;
+mod rows;
 
 pub use elimination::{Bounds, Constraint, Cube, Sorts, Undecidable};
 pub use linear::{Amount, Linear};

@@ -35,8 +35,12 @@ impl Ratio {
         Some(Self::Small(numerator.try_into().ok()?, NonZeroI64::new(denominator.try_into().ok()?)?))
     }
 
-    #[cold]
+    #[inline(never)]
     fn reduced(numerator: i128, denominator: i128) -> Self {
+        if let (Ok(above), Ok(below)) = (i64::try_from(numerator), i64::try_from(denominator)) {
+            let common = (above.unsigned_abs() % below as u64).gcd(&(below as u64)) as i64;
+            return Self::fraction((above / common).into(), (below / common).into());
+        }
         let common = numerator.unsigned_abs().gcd(&denominator.unsigned_abs()) as i128;
         let (numerator, denominator) = (numerator / common, denominator / common);
         Self::fitting(numerator, denominator)
@@ -45,11 +49,13 @@ impl Ratio {
 
     #[inline]
     fn parts(&self) -> Option<(i128, i128)> {
-        if let Self::Small(numerator, denominator) = *self {
-            Some((numerator.into(), denominator.get().into()))
-        } else {
-            None
-        }
+        self.words().map(|(numerator, denominator)| (numerator.into(), denominator.into()))
+    }
+
+    /// The numerator and the denominator, if it is small.
+    #[inline]
+    pub(super) fn words(&self) -> Option<(i64, i64)> {
+        if let Self::Small(numerator, denominator) = *self { Some((numerator, denominator.get())) } else { None }
     }
 
     pub fn big(&self) -> BigRational {
@@ -96,7 +102,11 @@ impl Ratio {
     }
 
     /// Its product with a positive integer, rounded down and saturated, and whether that is exact.
+    #[inline]
     pub fn count(&self, unit: i128) -> (i128, bool) {
+        if let Some((numerator, _)) = self.parts().filter(|&(numerator, below)| below == unit || numerator == 0) {
+            return (numerator, true);
+        }
         match self.parts().and_then(|(numerator, denominator)| Some((numerator.checked_mul(unit)?, denominator))) {
             Some((product, denominator)) => (product.div_euclid(denominator), product % denominator == 0),
             None => {
@@ -142,6 +152,12 @@ impl Add for &Ratio {
             (_, Some((0, _))) => self.clone(),
             (Some((0, _)), _) => other.clone(),
             (Some((a, b)), Some((c, d))) if b == d => Ratio::fraction(a + c, b),
+            (Some((a, b)), Some((c, d))) if b as u64 % d as u64 == 0 => {
+                Ratio::fraction(a + c * i128::from(b as u64 / d as u64), b)
+            }
+            (Some((a, b)), Some((c, d))) if d as u64 % b as u64 == 0 => {
+                Ratio::fraction(c + a * i128::from(d as u64 / b as u64), d)
+            }
             (Some((a, b)), Some((c, d))) => Ratio::fraction(a * d + c * b, b * d),
             _ => self.slowly(other, Add::add),
         }
@@ -184,6 +200,7 @@ impl Div for &Ratio {
 
     fn div(self, other: Self) -> Ratio {
         match (self.parts(), other.parts()) {
+            (Some((0, _)), _) => Ratio::ZERO,
             (Some((a, b)), Some((c, d))) => Ratio::reduced(a * d * c.signum(), b * c.abs()),
             _ => self.slowly(other, Div::div),
         }

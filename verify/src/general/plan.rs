@@ -15,6 +15,8 @@ pub type Slot = usize;
 pub enum Goal {
     Any(Vec<Vec<Goal>>),
     Never(Vec<Goal>),
+    /// Is worked out whole, as if under two negations, so that what follows is not met again for each way to meet it.
+    Exists(Vec<Goal>),
     Compare(Term, Comparison, Term),
     /// Makes the slot an unknown.
     Number {
@@ -120,8 +122,8 @@ impl Planner<'_> {
         self.blocks.last_mut().into_iter().zip([goals]).for_each(|(block, goals)| block.goals.extend(goals));
     }
 
-    fn block(&mut self, negated: bool, fill: impl FnOnce(&mut Self)) -> Vec<Goal> {
-        let negations = self.blocks.last().map_or(0, |outer| outer.negations) + u32::from(negated);
+    fn block(&mut self, negations: u32, fill: impl FnOnce(&mut Self)) -> Vec<Goal> {
+        let negations = self.blocks.last().map_or(0, |outer| outer.negations) + negations;
         self.blocks.push(Block { goals: Vec::new(), negations });
         fill(self);
         self.blocks.pop().unwrap_or_default().goals
@@ -132,28 +134,39 @@ impl Planner<'_> {
             Formula::All(parts) => {
                 let mut parts: Vec<_> = parts.iter().collect();
                 parts.sort_by_cached_key(|part| effort(part));
-                parts.into_iter().for_each(|part| self.formula(part));
+                let last_denial = parts.iter().rposition(|part| matches!(part, Formula::Never(_)));
+                for (position, part) in parts.into_iter().enumerate() {
+                    match part {
+                        Formula::Exists(first) if Some(position) < last_denial && first.domain == Domain::Numbers => {
+                            self.apart(part, first, 2, Goal::Exists);
+                        }
+                        _ => self.formula(part),
+                    }
+                }
             }
             Formula::Any(parts) => {
-                let mut ways: Vec<_> = parts.iter().map(|part| self.block(false, |this| this.formula(part))).collect();
+                let mut ways: Vec<_> = parts.iter().map(|part| self.block(0, |this| this.formula(part))).collect();
                 ways.sort_by_key(|way| !matches!(way[..], [Goal::Compare(..)]));
                 self.add([Goal::Any(ways)]);
             }
             Formula::Exists(first) => {
-                let goals = self.block(false, |this| drop(this.exists(first)));
+                let goals = self.block(0, |this| drop(this.exists(first)));
                 self.add(goals);
             }
-            Formula::Never(first) => {
-                let outer = self.homes.len();
-                let goals = self.block(true, |this| drop(this.exists(first)));
-                self.narrow(formula, &goals, outer);
-                self.add([Goal::Never(goals)]);
-            }
+            Formula::Never(first) => self.apart(formula, first, 1, Goal::Never),
             Formula::Compare(a, comparison, b) => {
                 let goal = Goal::Compare(self.term(a), *comparison, self.term(b));
                 self.add([goal]);
             }
         }
+    }
+
+    /// Adds a quantifier that is a search of its own.
+    fn apart(&mut self, formula: &Formula, first: &Quantified, negations: u32, goal: fn(Vec<Goal>) -> Goal) {
+        let outer = self.homes.len();
+        let goals = self.block(negations, |this| drop(this.exists(first)));
+        self.narrow(formula, &goals, outer);
+        self.add([goal(goals)]);
     }
 
     fn exists(&mut self, first: &Quantified) -> Vec<Leading> {
@@ -218,7 +231,7 @@ impl Planner<'_> {
                 }
                 let slot = self.local_slot();
                 let ways = [((**test).clone(), yes), (!(**test).clone(), no)].map(|(test, value)| {
-                    let mut goals = self.block(false, |this| this.formula(&test));
+                    let mut goals = self.block(0, |this| this.formula(&test));
                     goals.push(Goal::Set(slot, vec![value]));
                     goals
                 });
@@ -296,7 +309,7 @@ fn each_read<'a>(goals: &'a [Goal], visit: &mut impl FnMut(&'a Read)) {
     for goal in goals {
         match goal {
             Goal::Any(ways) => ways.iter().for_each(|way| each_read(way, visit)),
-            Goal::Never(denied) => each_read(denied, visit),
+            Goal::Never(inner) | Goal::Exists(inner) => each_read(inner, visit),
             Goal::Read { read, .. } => visit(read),
             _ => {}
         }

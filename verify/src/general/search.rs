@@ -90,7 +90,13 @@ impl<'a> Search<'a> {
         let rest = Agenda { goals, ..agenda };
         match goal {
             Goal::Any(ways) => self.meet_any(ways, rest, answer),
-            Goal::Never(denied) => self.deny(denied, rest, answer),
+            Goal::Never(denied) => {
+                let cubes = self.work_out(denied, answer.negations + 1)?;
+                self.outside(&cubes, &mut |this| this.meet(rest, answer))
+            }
+            Goal::Exists(goals) => self.work_out(goals, answer.negations + 2)?.into_iter().try_for_each(|cube| {
+                self.within(cube.into_iter().map(|one| (one.form, one.strict)), |this| this.meet(rest, answer))
+            }),
             Goal::Compare(a, comparison, b) => match linear(self.evaluator().compare(a, *comparison, b))? {
                 Compared::Known(true) => self.meet(rest, answer),
                 Compared::Vague(vague) if self.leaning.truth(vague, answer.negations) => self.meet(rest, answer),
@@ -232,16 +238,11 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn deny(&mut self, denied: &[Goal], rest: Agenda<'_>, answer: &mut Answer) -> Flow {
-        let mut inner = Answer {
-            negations: answer.negations + 1,
-            given: self.context.len(),
-            most: usize::MAX,
-            ..Answer::default()
-        };
-        match self.meet(Agenda { goals: denied, then: None }, &mut inner) {
-            Ok(()) => self.outside(&inner.cubes, &mut |this| this.meet(rest, answer)),
-            Err(Stop::Everywhere) => Ok(()),
+    /// Where in the context the goals can be met.
+    fn work_out(&mut self, goals: &[Goal], negations: u32) -> Result<Vec<Cube>, Stop> {
+        let mut inner = Answer { negations, given: self.context.len(), most: usize::MAX, ..Answer::default() };
+        match self.meet(Agenda { goals, then: None }, &mut inner) {
+            Ok(()) | Err(Stop::Everywhere) => Ok(inner.cubes),
             Err(stop) => Err(stop),
         }
     }
@@ -288,7 +289,7 @@ impl<'a> Search<'a> {
             negations => self.plan.negations.get(slot).is_some_and(|&own| own >= negations),
         };
         for cube in self.sorts.project(added, is_quantified)? {
-            let cube = self.essential(given, cube)?;
+            let cube = self.essential(given.iter(), cube)?;
             for position in (0..answer.cubes.len()).rev() {
                 if self.essential(given.iter().chain(&answer.cubes[position]), cube.clone())?.is_empty() {
                     answer.cubes.swap_remove(position);
@@ -304,13 +305,13 @@ impl<'a> Search<'a> {
     /// Those constraints of a cube that do not follow from others.
     fn essential<'c>(
         &self,
-        others: impl IntoIterator<Item = &'c Constraint> + Clone,
+        others: impl Iterator<Item = &'c Constraint> + Clone,
         cube: Cube,
     ) -> Result<Cube, Undecidable> {
         let mut essential = Cube::new();
         for constraint in cube {
             let broken = self.sorts.opposite(&constraint);
-            if self.sorts.is_feasible(others.clone().into_iter().map(|other| other as &Constraint).chain([&broken]))? {
+            if self.sorts.is_feasible(others.clone().map(|other| other as &Constraint).chain([&broken]))? {
                 essential.push(constraint);
             }
         }
