@@ -13,6 +13,9 @@ use horolog_vm::report::Exact;
 
 /// Eliminating quantifiers takes about as long for a change as a run takes for this many steps.
 const STEPS_AN_ELIMINATION: u64 = 16;
+/// A review has a cost for each signal, however few its changes. So it waits for more, up to a limit on their memory.
+const STEPS_A_SIGNAL: u64 = 32;
+const MOST_STEPS_FOR_SIGNALS: u64 = 1 << 18;
 
 /// All that it learns is in the [`History`], so a new one can take over a run at any point.
 pub struct Judge<'p> {
@@ -69,13 +72,14 @@ impl<'p> Judge<'p> {
             for probe in property.probes.clone().filter(|&probe| program.probes[probe].first.is_none()) {
                 history.forget_probe(program, probe, all_from);
             }
-            let kept: usize = history.signals[signals].iter().map(|signal| signal.changes.len()).sum();
+            let kept: usize = history.signals[signals.clone()].iter().map(|signal| signal.changes.len()).sum();
             let weight = |part: &Part| match part.method() {
                 Method::Monitor => 1,
                 Method::Window => STEPS_AN_ELIMINATION,
                 Method::History => 0,
             };
-            self.next_review += kept as u64 * parts.iter().map(weight).sum::<u64>();
+            let for_signals = MOST_STEPS_FOR_SIGNALS.min(STEPS_A_SIGNAL * signals.len() as u64);
+            self.next_review += for_signals + kept as u64 * parts.iter().map(weight).sum::<u64>();
         }
         let timeline = Timeline::new(program, history, known);
         let mut alarms = Vec::new();

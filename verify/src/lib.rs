@@ -5,6 +5,7 @@
 
 mod alarm;
 mod arithmetic;
+mod extremes;
 mod finding;
 mod general;
 mod judge;

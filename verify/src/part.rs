@@ -4,6 +4,7 @@ use crate::alarm::least_showing;
 use crate::arithmetic::{Amount, Linear, Undecidable};
 use crate::general::{Plan, Query, Slot, Window};
 use crate::monitor::{Anchored, FIRST, Grid, LAST, Monitor};
+use crate::quantifiers::timed_ways;
 use crate::term::{Leaning, Value};
 use crate::timeline::Timeline;
 use horolog_vm::Program;
@@ -53,14 +54,19 @@ pub struct Case<'a> {
 
 impl<'p> Part<'p> {
     pub fn all(program: &Program, property: &'p Property, monitors: bool) -> Vec<Self> {
-        let part = |required: &Formula| {
-            let is_claim = matches!(required, Formula::Exists(first) if first.domain == Domain::Numbers);
-            let formula = if is_claim { required.clone() } else { !required.clone() };
+        let part = |(formula, is_claim): (Formula, bool)| {
             let plan = Plan::new(property, &formula);
             let watch = (monitors && !is_claim).then(|| Watch::new(program, property, &formula, &plan)).flatten();
             Self { property, is_claim, plan, watch }
         };
-        property.formula.conjuncts().iter().map(part).collect()
+        let formulas = |required: &Formula| {
+            if matches!(required, Formula::Exists(first) if first.domain == Domain::Numbers) {
+                return vec![(required.clone(), true)];
+            }
+            let violation = !required.clone();
+            timed_ways(&violation).unwrap_or_else(|| vec![violation]).into_iter().map(|way| (way, false)).collect()
+        };
+        property.formula.conjuncts().iter().flat_map(formulas).map(part).collect()
     }
 
     pub fn method(&self) -> Method {

@@ -20,6 +20,44 @@ pub fn chain_from(first: &Quantified) -> (Vec<&Quantified>, &Formula) {
     ([first].into_iter().chain(rest).collect(), matrix)
 }
 
+/// They go after the quantifiers that the formula starts with.
+pub fn with_conjuncts(formula: Formula, conjuncts: impl IntoIterator<Item = Formula>) -> Formula {
+    match formula {
+        Formula::Exists(inner) => {
+            Formula::Exists(Box::new(Quantified { body: with_conjuncts(inner.body, conjuncts), ..*inner }))
+        }
+        _ => Formula::all(conjuncts.into_iter().chain([formula])),
+    }
+}
+
+/// For a formula whose times come only after a test or a choice on finite variables: its alternatives, each of which
+/// starts with the quantifiers up to a time.
+pub fn timed_ways(formula: &Formula) -> Option<Vec<Formula>> {
+    match formula {
+        Formula::Exists(first) if first.domain == Domain::Numbers => Some(vec![formula.clone()]),
+        Formula::Exists(first) => {
+            let quantified = |body| Quantified { variable: first.variable, domain: first.domain.clone(), body };
+            Some(timed_ways(&first.body)?.into_iter().map(|way| Formula::Exists(Box::new(quantified(way)))).collect())
+        }
+        Formula::Any(parts) if !parts.is_empty() => {
+            parts.iter().map(timed_ways).collect::<Option<Vec<_>>>().map(|ways| ways.concat())
+        }
+        Formula::All(parts) => {
+            let (tests, rest): (Vec<_>, Vec<_>) = parts.iter().partition(|part| is_timeless(part));
+            let [only] = rest[..] else { return None };
+            Some(timed_ways(only)?.into_iter().map(|way| with_conjuncts(way, tests.iter().copied().cloned())).collect())
+        }
+        _ => None,
+    }
+}
+
+fn is_timeless(formula: &Formula) -> bool {
+    let mut timeless = true;
+    subformulas(formula, &mut |part| timeless &= !matches!(part, Formula::Exists(_) | Formula::Never(_)));
+    formula.visit(&mut |term| timeless &= !is_timed_read(term));
+    timeless
+}
+
 pub fn is_negative_free(ty: Type) -> bool {
     matches!(ty, Type::Time | Type::DiscreteTime | Type::Nat)
 }

@@ -25,7 +25,7 @@ pub enum Vague {
 }
 
 /// What to make of a comparison that has no truth value. Under each negation it is the other way round.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Leaning {
     pub future: bool,
     pub fault: bool,
@@ -92,6 +92,15 @@ impl Evaluator<'_> {
 
     pub fn constant(self, term: &Term) -> Option<Amount> {
         if let Value::Number(number) = self.value(term)? { number.as_constant().cloned() } else { None }
+    }
+
+    pub fn integer(self, term: &Term) -> Option<i64> {
+        match term {
+            Term::Variable(variable) if let Value::Number(number) = &self.values[*variable] => {
+                number.as_constant()?.to_i64()
+            }
+            _ => self.constant(term)?.to_i64(),
+        }
     }
 
     pub fn constants(self, terms: &[Term]) -> Option<Vec<Amount>> {

@@ -95,10 +95,10 @@ impl<'a> Timeline<'a> {
     }
 
     /// The position of a probe's signal, or `None` if an index is outside its sort.
-    pub fn position(&self, probe: usize, indices: &[Amount]) -> Option<usize> {
+    pub fn position(&self, probe: usize, indices: impl Iterator<Item = Option<i64>>) -> Option<usize> {
         let probe = &self.program.probes[probe];
         let instance = probe.indices.iter().zip(indices).try_fold(0, |instance, (ty, index)| {
-            let ((lo, hi), index) = (ty.bounds()?, index.to_i64()?);
+            let ((lo, hi), index) = (ty.bounds()?, index?);
             (lo..=hi).contains(&index).then(|| instance * (hi.abs_diff(lo) as usize + 1) + index.abs_diff(lo) as usize)
         })?;
         Some(probe.first? as usize + instance)
@@ -106,7 +106,7 @@ impl<'a> Timeline<'a> {
 
     pub fn signal(&self, probe: usize, indices: &[Amount]) -> Option<&'a Signal> {
         if self.program.probes[probe].first.is_some() {
-            return Some(&self.history.signals[self.position(probe, indices)?]);
+            return Some(&self.history.signals[self.position(probe, indices.iter().map(Amount::to_i64))?]);
         }
         let keys = self.keys(&self.program.probes[probe].indices, indices);
         let written = self.history.keyed.get(&(probe as u32)).zip(keys).and_then(|(signals, keys)| signals.get(&keys));

@@ -16,9 +16,11 @@ impl Affine {
         while let Some((term, positive)) = pending.pop() {
             match term {
                 _ if *term == Term::integer(0) => {}
-                _ if is_fixed(term) && positive => affine.rest.push(term.clone()),
-                _ if is_fixed(term) => affine.rest.push(Term::Apply(Operation::Negate, vec![term.clone()])),
-                Term::Variable(time) => affine.times.push((*time, positive)),
+                _ if is_fixed(term) => affine.rest.push(signed(term.clone(), positive)),
+                Term::Variable(time) => match affine.times.iter().position(|&other| other == (*time, !positive)) {
+                    Some(opposite) => drop(affine.times.remove(opposite)),
+                    None => affine.times.push((*time, positive)),
+                },
                 Term::Apply(Operation::Sum | Operation::Float, parts) => {
                     pending.extend(parts.iter().map(|part| (part, positive)))
                 }
@@ -27,6 +29,11 @@ impl Affine {
             }
         }
         Some(affine)
+    }
+
+    pub fn term(self) -> Term {
+        let times = self.times.into_iter().map(|(time, positive)| signed(Term::Variable(time), positive));
+        Term::Apply(Operation::Sum, times.chain(self.rest).collect())
     }
 
     /// Its comparison with 0, as one of `time - origin`, or of `time` alone, with a fixed term.
@@ -46,4 +53,8 @@ impl Affine {
             (comparison.mirrored(), rest)
         })
     }
+}
+
+fn signed(term: Term, positive: bool) -> Term {
+    if positive { term } else { Term::Apply(Operation::Negate, vec![term]) }
 }

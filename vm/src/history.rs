@@ -104,16 +104,11 @@ impl History {
         self.kept += usize::from(self.signals[signal].extend(change, line));
     }
 
-    /// For a signal that never has a slope.
+    /// For a signal that never has a slope, and values that each differ from the one before.
     #[inline]
-    pub(crate) fn note_flat(&mut self, signal: usize, mut changes: impl Iterator<Item = Change>, distinct: bool) {
-        let signal = &mut self.signals[signal];
-        let before = signal.changes.len();
-        for change in changes.by_ref().take(if distinct { 1 } else { usize::MAX }) {
-            signal.extend(change, Line::FLAT);
-        }
-        signal.changes.extend(changes);
-        self.kept += signal.changes.len() - before;
+    pub(crate) fn note_distinct(&mut self, signal: usize, changes: impl ExactSizeIterator<Item = Change>) {
+        self.kept += changes.len();
+        self.signals[signal].changes.extend(changes);
     }
 
     pub(crate) fn note_keyed(&mut self, probe: u32, keys: &[i64], change: Change) {

@@ -89,8 +89,8 @@ macro_rules! for_each_service {
             NextEntry next_entry(taken) Memory
 
             /// Tells the history of a signal's values. So many words at `batch` are pairs: a time, and the value since
-            /// then. If `distinct` is 1, each value differs from the one before.
-            Note note(signal, batch, words, distinct) Memory
+            /// then. If `is_truth` is 1, the values are `Bool`s, and each differs from the one before.
+            Note note(signal, batch, words, is_truth) Memory
             /// The same for one value, of the `Noted` form given by its number. `DETAILS` holds three wide numbers:
             /// the value, and the slope and divisor of its `Line`.
             NoteLine note_line(signal, low, high, form) Memory

@@ -1,7 +1,7 @@
 //! Finds the parts of a property that speak of one instant, and makes probes of them.
 
 use super::{Translated, Translation};
-use crate::model::{Domain, Expr, ExprKind, Head, LocalId, PlaceRef, Probe, Token};
+use crate::model::{Domain, Expr, ExprKind, Fold, Head, LocalId, PlaceRef, Probe, Token};
 use crate::walk;
 use horolog_vm::formula::{Read, Term};
 use horolog_vm::types::Family;
@@ -11,6 +11,8 @@ use std::fmt::Write;
 
 /// A part with more instances than this is taken apart further.
 const MOST_INSTANCES: u64 = 1 << 20;
+/// So is one of which a write would have more instances than this evaluated.
+const MOST_READERS: u64 = 16;
 
 type Indices = Vec<(LocalId, Type)>;
 
@@ -54,10 +56,50 @@ impl Translation<'_> {
         let Some(time) = time.filter(|_| family.size().is_some_and(|size| size <= MOST_INSTANCES)) else {
             return Ok(None);
         };
+        if self.is_cheaper_apart(expr, &indices) {
+            return Ok(None);
+        }
         self.mention(expr, &time);
         let terms = indices.iter().map(|(name, _)| self.locals[name].clone()).collect();
         let read = Read { probe: self.probe(expr.clone(), indices), indices: terms, time: Some(time), initial: None };
         Ok(Some(Term::Read(Box::new(read))))
+    }
+
+    /// Whether logic joins reads of which one is shared by many instances, as in `cs(p) and cs(q)`.
+    fn is_cheaper_apart(&self, expr: &Expr, indices: &Indices) -> bool {
+        let bound = walk::expressions(expr).flat_map(|part| match &part.kind {
+            ExprKind::Fold(Fold::Forall | Fold::Exists, binder, _) => &binder.names[..],
+            _ => &[],
+        });
+        let mut bound: Indices = bound
+            .filter_map(|(name, domain)| if let Domain::Sort(ty) = domain { Some((*name, *ty)) } else { None })
+            .collect();
+        // Over a few values, a quantifier's own loop is quicker.
+        bound.retain(|(_, ty)| ty.size() > Some(MOST_READERS * MOST_READERS));
+        let indices = [&indices[..], if bound.len() > 1 { &bound } else { &[] }].concat();
+        let instances_without = |part: &Expr| {
+            let has = |name| walk::expressions(part).any(|part| matches!(part.kind, ExprKind::Local(is) if is == name));
+            indices
+                .iter()
+                .filter(|(name, _)| !has(*name))
+                .map(|(_, ty)| ty.size().unwrap_or(1))
+                .fold(1, u64::saturating_mul)
+        };
+        let (mut pending, mut is_shared) = (vec![expr], false);
+        while let Some(part) = pending.pop() {
+            match &part.kind {
+                ExprKind::Logic(..) | ExprKind::Not(_) | ExprKind::Fold(Fold::Forall | Fold::Exists, ..) => {
+                    pending.extend(walk::operands(part));
+                }
+                ExprKind::At(value, _) => pending.push(value),
+                _ if present_parts(part).all(|part| self.usage.of_node(part).is_fixed()) => {}
+                _ if instances_without(part) > MOST_READERS => is_shared = true,
+                // On its own, a sum would be worked out for instances that the logic around it now spares.
+                _ if present_parts(part).any(|part| matches!(part.kind, ExprKind::Fold(..))) => return false,
+                _ => {}
+            }
+        }
+        is_shared
     }
 
     /// Reads a location, a place, a table or a function at arguments that no probe can work out, from a probe of all

@@ -209,8 +209,8 @@ impl<'m> Lowering<'m> {
 
     fn hand_over(&mut self, record: Record) {
         let (batch, filled) = (self.code.pointer(record.batch), self.code.load(record.filled));
-        let distinct = self.code.constant(record.is_truth.into());
-        self.code.service(Service::Note, &[record.signal, batch, filled, distinct]);
+        let is_truth = self.code.constant(record.is_truth.into());
+        self.code.service(Service::Note, &[record.signal, batch, filled, is_truth]);
         self.code.store(record.filled, 0);
     }
 

@@ -8,7 +8,7 @@ use std::mem::take;
 
 /// A body of this many operations is hardly more than a call, and is always inlined.
 const TINY: usize = 8;
-/// A body of this many is worth a copy for each hot call.
+/// A body of this many, and at most as many again that are cold, is worth a copy for each hot call.
 const SMALL: usize = 64;
 /// No caller grows past this by more than tiny bodies, since the JIT's time grows faster than a function's size.
 const LARGEST_CALLER: usize = 3000;
@@ -60,7 +60,7 @@ impl Inliner {
     /// Decides on a call, and accounts for it if it is to be inlined.
     fn accept(&mut self, function: usize, bodies: &[Body], cold: bool, room: &mut usize) -> bool {
         let Some(size) = self.sizes[function] else { return false };
-        let pays = !cold && (size <= SMALL || self.calls[function] == 1);
+        let pays = !cold && (is_small(&bodies[function], size) || self.calls[function] == 1);
         if size > TINY && !(pays && size <= self.budget.min(*room)) {
             return false;
         }
@@ -72,6 +72,11 @@ impl Inliner {
         }
         true
     }
+}
+
+fn is_small(body: &Body, size: usize) -> bool {
+    let cold = || body.blocks.iter().filter(|block| block.cold).map(|block| block.ops.len()).sum::<usize>();
+    size <= 2 * SMALL && size <= SMALL + cold()
 }
 
 /// Ends the block `current` by going to a copy of `callee`, and gives the new block to which that returns.

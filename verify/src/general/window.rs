@@ -1,7 +1,8 @@
 //! Finds how far from one of its times a formula reads, so that older history can be forgotten.
 
 use crate::arithmetic::{Amount, Constraint, Linear, Sorts};
-use crate::quantifiers::{chain, chain_from};
+use crate::extremes::without_extremes;
+use crate::quantifiers::{chain, chain_from, is_negative_free, subformulas};
 use crate::term::{Compared, Evaluator, Value};
 use horolog_vm::formula::{Comparison, Domain, Formula, Property, Term, VariableId};
 
@@ -26,12 +27,21 @@ impl Window {
         let values: Vec<_> =
             (0..property.variables.len()).map(|variable| Value::Number(Linear::unknown(variable))).collect();
         let evaluator = Evaluator { values: &values, timeline: None };
+        let mut from_zero = Vec::new();
+        subformulas(formula, &mut |part| {
+            if let Formula::Exists(quantified) | Formula::Never(quantified) = part
+                && quantified.domain == Domain::Numbers
+                && is_negative_free(property.variables[quantified.variable].ty)
+            {
+                from_zero.push(Constraint { form: Linear::unknown(quantified.variable).negated(), strict: false });
+            }
+        });
         let (leading, matrix) = chain(formula);
         let mut anchors = leading.iter().filter(|quantified| quantified.domain == Domain::Numbers);
         anchors.find_map(|quantified| {
             let anchor = quantified.variable;
-            let mut survey =
-                Survey { evaluator, anchor: Linear::unknown(anchor), context: Vec::new(), back: Amount::ZERO };
+            let context = from_zero.clone();
+            let mut survey = Survey { evaluator, anchor: Linear::unknown(anchor), context, back: Amount::ZERO };
             leading.iter().flat_map(|quantified| quantified.domain.terms()).try_for_each(|term| survey.term(term))?;
             survey.formula(matrix).map(|()| Self { anchor, back: survey.back })
         })
@@ -61,6 +71,10 @@ impl Survey<'_> {
     fn assume(&mut self, formula: &Formula) {
         match formula {
             Formula::Exists(first) => chain_from(first).1.conjuncts().iter().for_each(|part| self.assume(part)),
+            Formula::All(parts) => parts.iter().for_each(|part| self.assume(part)),
+            Formula::Compare(a, comparison, b) if let Some(logic) = without_extremes(a, *comparison, b) => {
+                self.assume(&logic);
+            }
             Formula::Compare(a, comparison, b) => {
                 let Some(Compared::Open(form)) = self.evaluator.compare(a, *comparison, b) else { return };
                 let below =

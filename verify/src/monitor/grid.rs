@@ -20,6 +20,7 @@ pub struct Grid {
     units: Units,
     /// The difference in cuts that one tick of the clock makes.
     per_tick: i128,
+    most_ticks: i128,
     pub discrete: bool,
 }
 
@@ -50,12 +51,12 @@ impl Grid {
 
     fn counting(clock: Units, units: Units, discrete: bool) -> Option<Self> {
         let per_tick = (units.ticks / clock.ticks).checked_mul(2 << units.epsilon_bits)?;
-        Some(Self { clock, units, per_tick, discrete })
+        Some(Self { clock, units, per_tick, most_ticks: MOST / per_tick, discrete })
     }
 
     /// Whether it can count all readings of the clock up to this one.
     pub fn fits(self, time: i128) -> bool {
-        self.clock.split(time).0.checked_mul(self.per_tick).is_some_and(|cut| cut < MOST)
+        self.clock.split(time).0 < self.most_ticks
     }
 
     /// Just before a reading of the clock that fits.
@@ -66,6 +67,14 @@ impl Grid {
         }
         let (ticks, parts) = self.clock.split(time);
         ticks * self.per_tick + 2 * parts
+    }
+
+    /// Where one multiplication of words does for readings that are whole ticks up to `latest`: the bits that are
+    /// clear in those, and the factor.
+    pub fn in_words(self, latest: i128) -> Option<(i64, i64)> {
+        let bits = self.clock.epsilon_bits;
+        i64::try_from(latest).ok()?;
+        Some((!(-1i64).checked_shl(bits)?, (self.per_tick >> bits).try_into().ok()?))
     }
 
     /// Just before the least instant that is at least, or if `open` more than, this. `None` if that is off the grid.
@@ -90,7 +99,11 @@ impl Grid {
 
     /// The last reading of the clock that is not after a cut.
     pub fn reading(self, cut: Cut) -> i128 {
-        if cut == FIRST || cut == LAST { cut } else { self.clock.held(&self.units.amount(cut >> 1)).0 }
+        match cut {
+            FIRST | LAST => cut,
+            _ if self.clock.epsilon_bits == 0 => cut.div_euclid(self.per_tick),
+            _ => self.clock.held(&self.units.amount(cut >> 1)).0,
+        }
     }
 
     /// Later than all that it can count.

@@ -1,5 +1,8 @@
 //! Sets of instants, and what the operators of metric temporal logic do to them.
 
+use horolog_vm::history::Change;
+use std::cell::RefCell;
+
 /// A place between instants: twice an instant for just before it, and one more for just after. In discrete time all
 /// cuts are even.
 pub type Cut = i128;
@@ -13,6 +16,25 @@ pub type Span = [Cut; 2];
 /// The cuts, in order, at which spans start and end.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Instants(Vec<Cut>);
+
+/// The room for a set of so many cuts is used again, since the allocator would hand it back to the system each time.
+const MANY_CUTS: usize = 1 << 10;
+const MOST_SPARE: usize = 8;
+
+thread_local! {
+    static SPARE: RefCell<Vec<Vec<Cut>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl Drop for Instants {
+    #[inline]
+    fn drop(&mut self) {
+        if (MANY_CUTS..=MANY_CUTS << 6).contains(&self.0.capacity()) {
+            self.0.clear();
+            SPARE
+                .with_borrow_mut(|spare| spare.extend((spare.len() < MOST_SPARE).then(|| std::mem::take(&mut self.0))));
+        }
+    }
+}
 
 /// What must lie between an instant and a later one.
 #[derive(Clone, Copy, Debug)]
@@ -29,7 +51,33 @@ impl Instants {
     }
 
     pub fn with_capacity(cuts: usize) -> Self {
-        Self(Vec::with_capacity(cuts))
+        let mut room = if cuts < MANY_CUTS { None } else { SPARE.with_borrow_mut(Vec::pop) }.unwrap_or_default();
+        room.reserve(cuts);
+        Self(room)
+    }
+
+    /// With no fault and no ε, each change of a `Bool` starts a span or ends one. If so, adds them all and says so.
+    #[inline(never)]
+    pub fn alternate(&mut self, changes: &[Change], (epsilons, factor): (i64, i64), earlier: i128) -> bool {
+        let (start, mut times, mut signs) = (self.0.len(), 0, 0);
+        self.0.extend(changes.iter().map(|change| {
+            (times, signs) = (times | change.time as i64, signs | (change.value >> 64) as i64);
+            i128::from(change.time as i64) * i128::from(factor) - earlier
+        }));
+        let is_plain = times & epsilons | signs == 0;
+        if !is_plain {
+            self.0.truncate(start);
+        }
+        is_plain
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The least span that holds them all.
+    pub fn hull(&self) -> Span {
+        self.0.first().zip(self.0.last()).map_or([0; 2], |(&start, &end)| [start, end])
     }
 
     pub fn spans(&self) -> &[Span] {
@@ -81,10 +129,16 @@ impl Instants {
         if let [only] = *other.spans() {
             return self.within(only);
         }
-        let (mut ours, mut theirs, mut both) = (self.spans(), other.spans(), Self::default());
-        while let (Some(a), Some(b)) = (ours.first(), theirs.first()) {
-            both.push([a[0].max(b[0]), a[1].min(b[1])]);
-            if a[1] < b[1] { ours = &ours[1..] } else { theirs = &theirs[1..] }
+        let (mut ours, mut both) = (self.spans(), Self::default());
+        for b in other.spans() {
+            while let [a, rest @ ..] = ours
+                && a[1] <= b[0]
+            {
+                ours = rest;
+            }
+            for a in ours.iter().take_while(|a| a[0] < b[1]) {
+                both.0.extend_from_slice(&[a[0].max(b[0]), a[1].min(b[1])]);
+            }
         }
         both
     }
@@ -102,25 +156,41 @@ impl Instants {
     }
 
     /// The same instants with time running backwards.
-    pub fn mirrored(&self, discrete: bool) -> Self {
-        Self(self.0.iter().rev().map(|&cut| mirror(cut, discrete)).collect())
+    pub fn mirrored(mut self, discrete: bool) -> Self {
+        self.0.reverse();
+        self.0.iter_mut().for_each(|cut| *cut = mirror(*cut, discrete));
+        self
     }
 
     /// The instants from which one of these lies at a distance within the window.
-    pub fn reached(&self, window: Window) -> Self {
-        let mut from = Self::default();
-        if !window.is_empty() {
-            self.spans().iter().for_each(|&span| from.push(window.reaching(span)));
+    pub fn reached(mut self, window: Window) -> Self {
+        if window.is_empty() || self.is_empty() {
+            return Self::default();
         }
-        from
+        let [first, last] = window.reaching(self.hull());
+        if window.0[0] == FIRST || window.0[1] == LAST {
+            return Self::span([first, last]);
+        }
+        // The gaps shrink, and none of their ends is an end of time.
+        let (mut kept, gaps) = (0, self.0[1..].as_chunks_mut().0);
+        for position in 0..gaps.len() {
+            let [end, start] = gaps[position];
+            let gap = [window.end_of_reach(end), window.start_of_reach(start)];
+            gaps[kept] = gap;
+            kept += usize::from(gap[0] < gap[1]);
+        }
+        self.0.truncate(2 * kept + 1);
+        self.0[0] = first;
+        self.0.push(last);
+        self
     }
 
     /// The same, by a way onwards that the marks allow. `discrete` says that instants have neighbours.
-    pub fn reached_past(&self, window: Window, marks: Self, between: Between, discrete: bool) -> Self {
+    pub fn reached_past(self, window: Window, marks: Self, between: Between, discrete: bool) -> Self {
         let Between { clear, with_start, with_end } = between;
         let gaps = marks.complement();
         let (mut starts, mut from) = (Self::default(), Self::default());
-        let onwards = window.from(0);
+        let (onwards, mut ahead) = (window.from(0), self.spans());
         for &gap in gaps.spans() {
             let start =
                 if with_start { gap } else { gap.map(|cut| shift(cut & !1, cut, if discrete { -2 } else { 0 })) };
@@ -130,7 +200,7 @@ impl Instants {
                 shift(gap[1] | i128::from(!discrete), gap[1], if discrete { 2 } else { 0 })
             };
             starts.push(start);
-            self.reach_from(start, if clear { [FIRST, end] } else { [end, LAST] }, onwards, &mut from);
+            from.add_reaching(start, &mut ahead, if clear { [FIRST, end] } else { [end, LAST] }, onwards);
         }
         // Up to this distance nothing lies between the two at all.
         let adjacent = match (with_start, with_end) {
@@ -147,15 +217,16 @@ impl Instants {
         Self::union([from.spans(), others.spans()].concat())
     }
 
-    /// Adds the instants of `start` that reach one of these within `ends`.
-    fn reach_from(&self, start: Span, ends: Span, window: Window, from: &mut Self) {
+    /// Adds the instants of `start` that reach a span of `ahead` within `ends`, and drops the spans that no later can.
+    fn add_reaching(&mut self, start: Span, ahead: &mut &[Span], ends: Span, window: Window) {
         if window.is_empty() {
             return;
         }
-        let first = self.spans().partition_point(|&span| span[1] <= ends[0] || window.reaching(span)[1] <= start[0]);
-        for span in self.spans()[first..].iter().take_while(|span| span[0] < ends[1]) {
+        let is_behind = |span: &&Span| span[1] <= ends[0] || window.reaching(**span)[1] <= start[0];
+        *ahead = &ahead[ahead.iter().take_while(is_behind).count()..];
+        for span in ahead.iter().take_while(|span| span[0] < ends[1]) {
             let [lo, hi] = window.reaching([span[0].max(ends[0]), span[1].min(ends[1])]);
-            from.push([lo.max(start[0]), hi.min(start[1])]);
+            self.push([lo.max(start[0]), hi.min(start[1])]);
             if hi >= start[1] {
                 break;
             }
@@ -187,10 +258,34 @@ impl Window {
     /// The instants from which a span that is not empty lies within the window.
     #[inline]
     fn reaching(self, [start, end]: Span) -> Span {
-        let [nearest, furthest] = self.0;
-        let lo = if furthest == LAST { FIRST } else { shift(start | !furthest & 1, start, -(furthest & !1)) };
-        let hi = if nearest == FIRST { LAST } else { shift(end & !(nearest & 1), end, -(nearest & !1)) };
+        let is_finite = |cut| cut != FIRST && cut != LAST;
+        let lo = if self.0[1] == LAST {
+            FIRST
+        } else if is_finite(start) {
+            self.start_of_reach(start)
+        } else {
+            start
+        };
+        let hi = if self.0[0] == FIRST {
+            LAST
+        } else if is_finite(end) {
+            self.end_of_reach(end)
+        } else {
+            end
+        };
         [lo, hi]
+    }
+
+    #[inline]
+    fn start_of_reach(self, start: Cut) -> Cut {
+        let furthest = self.0[1];
+        (start | !furthest & 1) - (furthest & !1)
+    }
+
+    #[inline]
+    fn end_of_reach(self, end: Cut) -> Cut {
+        let nearest = self.0[0];
+        (end & !(nearest & 1)) - (nearest & !1)
     }
 }
 

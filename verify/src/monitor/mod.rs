@@ -1,9 +1,12 @@
 //! Monitors for the usual shapes of property. Each operator is one pass over the spans of time that are still of interest.
 
+mod arrange;
 mod grid;
 mod instants;
 mod retention;
+mod rewrite;
 mod shape;
+mod sieve;
 
 pub use grid::Grid;
 pub use instants::{Cut, FIRST, LAST};
@@ -11,10 +14,12 @@ pub use shape::Anchored;
 
 use crate::term::{Compared, Evaluator, Leaning, Value, candidates};
 use crate::timeline::Timeline;
-use horolog_vm::formula::{Comparison, Domain, Read, Term};
+use horolog_vm::formula::{Comparison, Domain, Read};
 use horolog_vm::history::Change;
 use instants::{Instants, Span, Window};
-use shape::{Path, Reach, Shape};
+use shape::{Distance, Path, Reach, Shape};
+use sieve::Sieves;
+use std::collections::HashMap;
 
 /// Evaluates shapes. All that gives `None` has met a bound that is no number on the grid.
 pub struct Monitor<'a> {
@@ -26,58 +31,79 @@ pub struct Monitor<'a> {
     bounded: bool,
     /// Of the finite variables.
     values: Vec<Value>,
+    sieves: Sieves,
+    /// For each shape, by its address, that stands in a sieve: the earliest cut from which it has been retained.
+    retained: HashMap<usize, Cut>,
 }
 
 impl<'a> Monitor<'a> {
     pub fn new(timeline: &'a Timeline<'a>, grid: Grid, bounded: bool, values: Vec<Value>) -> Option<Self> {
-        Some(Self { timeline, grid, end: grid.end(&timeline.known)?, bounded, values })
+        let (sieves, retained) = Default::default();
+        Some(Self { timeline, grid, end: grid.end(&timeline.known)?, bounded, values, sieves, retained })
     }
 
     /// Where the first instant of a shape is, from a reading of the clock on: [`LAST`] if there is none.
     pub fn first(&mut self, shape: &Shape, leaning: Leaning, from: i128) -> Option<Cut> {
         let from = if from == FIRST { FIRST } else { self.grid.before(from) };
-        Some(self.instants(shape, leaning)?.within([from, LAST]).spans().first().map_or(LAST, |span| span[0]))
+        // Unless a verdict is wanted, what starts in the future may as well start at once.
+        let until = if self.bounded { LAST } else { self.end };
+        let found = self.instants(shape, leaning, &Instants::span([from, until]))?.within([from, until]);
+        Some(found.spans().first().map_or(until, |span| span[0]))
     }
 
     fn evaluator(&self) -> Evaluator<'_> {
         Evaluator { values: &self.values, timeline: Some(self.timeline) }
     }
 
-    fn instants(&mut self, shape: &Shape, leaning: Leaning) -> Option<Instants> {
-        let always = || Instants::span([FIRST, LAST]);
+    fn all_instants(&mut self, shape: &Shape, leaning: Leaning) -> Option<Instants> {
+        self.instants(shape, leaning, &Instants::span([FIRST, LAST]))
+    }
+
+    /// The result is right for the `wanted` instants, and may be anything elsewhere.
+    fn instants(&mut self, shape: &Shape, leaning: Leaning, wanted: &Instants) -> Option<Instants> {
         let mut spans = Vec::new();
         match shape {
             Shape::All(parts) => {
-                return parts
-                    .iter()
-                    .try_fold(always(), |all, part| Some(all.intersection(self.instants(part, leaning)?)));
+                let mut all: Option<Instants> = None;
+                for part in parts {
+                    let next = self.instants(part, leaning, all.as_ref().unwrap_or(wanted))?;
+                    let both = match all.take() {
+                        Some(all) => all.intersection(next),
+                        None => next.within(wanted.hull()),
+                    };
+                    if all.insert(both).is_empty() {
+                        break;
+                    }
+                }
+                return all.or_else(|| Some(Instants::span([FIRST, LAST])));
             }
             Shape::Any(parts) => {
                 for part in parts {
-                    spans.extend_from_slice(self.instants(part, leaning)?.spans());
+                    spans.extend_from_slice(self.instants(part, leaning, wanted)?.spans());
                 }
             }
             Shape::Some(variable, domain, body) => {
                 for value in self.members(domain)? {
                     self.values[*variable] = value;
-                    spans.extend_from_slice(self.instants(body, leaning)?.spans());
+                    spans.extend_from_slice(self.instants(body, leaning, wanted)?.spans());
                 }
             }
-            Shape::Not(inner) => return Some(self.instants(inner, leaning.opposite())?.complement()),
+            Shape::Sifted(sifted) => return self.sift(sifted, leaning, wanted),
+            Shape::Not(inner) => return Some(self.instants(inner, leaning.opposite(), wanted)?.complement()),
             Shape::Truth { read, later, truth, in_hole } => return self.truth(read, later, *truth, *in_hole, leaning),
             Shape::Test(a, comparison, b) => match self.evaluator().compare(a, *comparison, b)? {
-                Compared::Known(truth) => spans.extend(truth.then_some([FIRST, LAST])),
+                Compared::Known(truth) => return Some(Instants::span([FIRST, if truth { LAST } else { FIRST }])),
                 _ => return None,
             },
-            Shape::Clock(comparison, bound) => spans.push(self.span(*comparison, bound)?),
-            Shape::Known => spans.push([FIRST, if self.bounded { self.end } else { LAST }]),
+            Shape::Clock(comparison, bound) => return self.span(*comparison, bound).map(Instants::span),
+            Shape::Known => return Some(Instants::span([FIRST, if self.bounded { self.end } else { LAST }])),
             Shape::Reach(reach) => return self.reach(reach, leaning),
         }
         Some(Instants::union(spans))
     }
 
     fn members(&self, domain: &Domain) -> Option<impl Iterator<Item = Value> + use<>> {
-        let integer = |term| self.evaluator().constant(term)?.to_i64();
+        let integer = |term| self.evaluator().integer(term);
         let (range, set) = match domain {
             Domain::Range(lo, hi) => (Some(candidates(integer(lo)?, integer(hi)?)?), Vec::new()),
             _ => {
@@ -87,10 +113,18 @@ impl<'a> Monitor<'a> {
         Some(range.into_iter().flatten().chain(set))
     }
 
+    /// Just before a number, and just after it.
+    fn cuts(&self, distance: &Distance) -> Option<Span> {
+        let work_out = || {
+            let amount = self.evaluator().constant(&distance.term)?;
+            Some([self.grid.at_least(&amount, false)?, self.grid.at_least(&amount, true)?])
+        };
+        distance.constant.as_ref().map_or_else(work_out, |cuts| *cuts.get_or_init(work_out))
+    }
+
     /// The instants that stand in this way to a bound.
-    fn span(&self, comparison: Comparison, bound: &Term) -> Option<Span> {
-        let bound = self.evaluator().constant(bound)?;
-        let [before, after] = [self.grid.at_least(&bound, false)?, self.grid.at_least(&bound, true)?];
+    fn span(&self, comparison: Comparison, bound: &Distance) -> Option<Span> {
+        let [before, after] = self.cuts(bound)?;
         Some(match comparison {
             Comparison::Lt => [FIRST, before],
             Comparison::Le => [FIRST, after],
@@ -109,21 +143,21 @@ impl<'a> Monitor<'a> {
     }
 
     /// The signal that a read is of, and how much later it is read, in cuts.
-    fn source(&self, read: &Read, later: &Term) -> Option<(usize, i128)> {
-        let evaluator = self.evaluator();
-        let later = self.grid.at_least(&evaluator.constant(later)?, true)?;
-        let signal = self.timeline.position(read.probe, &evaluator.constants(&read.indices)?)?;
-        Some((signal, later - 1 - i128::from(self.grid.discrete)))
+    fn source(&self, read: &Read, later: &Distance) -> Option<(usize, i128)> {
+        let indices = read.indices.iter().map(|index| self.evaluator().integer(index));
+        Some((self.timeline.position(read.probe, indices)?, self.cuts(later)?[1] - 1 - i128::from(self.grid.discrete)))
     }
 
-    fn truth(&self, read: &Read, later: &Term, truth: bool, in_hole: bool, leaning: Leaning) -> Option<Instants> {
+    fn truth(&self, read: &Read, later: &Distance, truth: bool, in_hole: bool, leaning: Leaning) -> Option<Instants> {
         let (signal, later) = self.source(read, later)?;
         let (grid, changes) = (self.grid, self.timeline.changes(&self.timeline.history.signals[signal]));
-        changes.last().filter(|last| grid.fits(last.time))?;
+        let latest = changes.last().filter(|last| grid.fits(last.time))?.time;
         let inside = |change: &Change| if change.value < 0 { leaning.fault } else { (change.value != 0) == truth };
         let mut instants = Instants::with_capacity(changes.len() + 4);
         instants.switch_at(FIRST, inside(&changes[0]));
-        for (previous, change) in changes.iter().zip(&changes[1..]) {
+        let is_plain = changes[0].value >= 0
+            && grid.in_words(latest).is_some_and(|words| instants.alternate(&changes[1..], words, later));
+        for (previous, change) in changes.iter().zip(&changes[1..]).take_while(|_| !is_plain) {
             if let Some(last) = self.timeline.hole_before(previous, change) {
                 instants.switch_at(grid.before(last) + 1 - later, in_hole);
             }
@@ -138,9 +172,9 @@ impl<'a> Monitor<'a> {
 
     fn reach(&mut self, reach: &Reach, leaning: Leaning) -> Option<Instants> {
         let (window, targets, discrete) =
-            (self.window(reach)?, self.instants(&reach.target, leaning)?, self.grid.discrete);
+            (self.window(reach)?, self.all_instants(&reach.target, leaning)?, self.grid.discrete);
         let Some(Path { marks, between, backwards }) = &reach.path else { return Some(targets.reached(window)) };
-        let marks = self.instants(marks, if between.clear { leaning.opposite() } else { leaning })?;
+        let marks = self.all_instants(marks, if between.clear { leaning.opposite() } else { leaning })?;
         Some(if *backwards {
             let (targets, marks) = (targets.mirrored(discrete), marks.mirrored(discrete));
             targets.reached_past(window.mirrored(), marks, *between, discrete).mirrored(discrete)

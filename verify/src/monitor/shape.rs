@@ -1,14 +1,17 @@
 //! Recognises the formulas that speak of one instant at a time, each within a window of the one before.
 
-use super::instants::Between;
-use crate::quantifiers::{chain, chain_from, is_negative_free, is_timed_read, mentioned, outermost_times, subformulas};
+use super::instants::{Between, Span};
+use super::rewrite::Times;
+use crate::quantifiers::{chain, chain_from, mentioned, outermost_times, subformulas};
 use horolog_vm::affine::Affine;
 use horolog_vm::formula::{Comparison, Domain, Formula, Operation, Property, Quantified, Read, Term, VariableId};
 use horolog_vm::{Program, Type};
+use std::cell::{Cell, OnceCell};
 use std::collections::BTreeSet;
 
 /// More times than this under one quantifier are not tried in each order.
 const MOST_TIMES: usize = 4;
+const MOST_CASES: usize = 256;
 
 /// A set of instants. Its terms do not change with time.
 #[derive(Clone, Debug)]
@@ -18,25 +21,42 @@ pub enum Shape {
     Not(Box<Shape>),
     /// For some value of a finite variable.
     Some(VariableId, Domain, Box<Shape>),
+    Sifted(Box<Sifted>),
     /// A `Bool` probe has this truth, so much later.
     Truth {
         read: Read,
-        later: Term,
+        later: Distance,
         truth: bool,
         in_hole: bool,
     },
     /// Always or never.
     Test(Term, Comparison, Term),
-    Clock(Comparison, Term),
+    Clock(Comparison, Distance),
     /// Up to the end of the run.
     Known,
     Reach(Box<Reach>),
 }
 
+/// Both parts, for some value of a finite variable. Only `shared` depends on others.
+#[derive(Clone, Debug)]
+pub struct Sifted {
+    pub variable: VariableId,
+    pub domain: Domain,
+    pub own: Shape,
+    pub shared: Shape,
+}
+
+#[derive(Clone, Debug)]
+pub struct Distance {
+    pub term: Term,
+    /// If it has no variable: its cuts, once a monitor has worked them out.
+    pub constant: Option<OnceCell<Option<Span>>>,
+}
+
 /// There is an instant of `target`, whose distance meets all the comparisons.
 #[derive(Clone, Debug)]
 pub struct Reach {
-    pub window: Vec<(Comparison, Term)>,
+    pub window: Vec<(Comparison, Distance)>,
     pub target: Shape,
     pub path: Option<Path>,
 }
@@ -59,20 +79,17 @@ struct Recogniser<'a> {
     program: &'a Program,
     property: &'a Property,
     outermost: Vec<bool>,
-    /// For each variable, whether it ranges over numbers.
-    times: Vec<bool>,
+    times: Times,
+    /// How many more alternatives may be taken apart.
+    cases: Cell<usize>,
 }
 
 impl Anchored {
     pub fn of(program: &Program, property: &Property, formula: &Formula) -> Option<Self> {
-        let mut times = vec![false; property.variables.len()];
-        subformulas(formula, &mut |part| {
-            if let Formula::Exists(quantified) | Formula::Never(quantified) = part {
-                times[quantified.variable] = quantified.domain == Domain::Numbers;
-            }
-        });
-        let recogniser = Recogniser { program, property, outermost: outermost_times(property), times };
-        let (leading, matrix) = chain(formula);
+        let (mut times, outermost) = (Times::of(property, formula), outermost_times(property));
+        let formula = times.rewrite(formula, &outermost);
+        let recogniser = Recogniser { program, property, outermost, times, cases: Cell::new(MOST_CASES) };
+        let (leading, matrix) = chain(&formula);
         let (times, finite) = recogniser.sorted(leading);
         let shaped = times.iter().take(MOST_TIMES).filter_map(|&anchor| {
             let others: Vec<_> = times.iter().copied().filter(|&time| time != anchor).collect();
@@ -84,18 +101,15 @@ impl Anchored {
     }
 }
 
-impl Shape {
-    fn looks_back_for_ever(&self) -> bool {
-        match self {
-            Self::All(parts) | Self::Any(parts) => parts.iter().any(Self::looks_back_for_ever),
-            Self::Not(inner) | Self::Some(_, _, inner) => inner.looks_back_for_ever(),
-            Self::Reach(reach) => {
-                let has_floor =
-                    |(comparison, _): &(Comparison, Term)| !matches!(comparison, Comparison::Lt | Comparison::Le);
-                !reach.window.iter().any(has_floor) || reach.target.looks_back_for_ever()
-            }
-            _ => false,
-        }
+impl Reach {
+    pub fn has_floor(&self) -> bool {
+        self.window.iter().any(|(comparison, _)| !matches!(comparison, Comparison::Lt | Comparison::Le))
+    }
+}
+
+impl From<Term> for Distance {
+    fn from(term: Term) -> Self {
+        Self { constant: (!term.contains(|part| matches!(part, Term::Variable(_)))).then(OnceCell::new), term }
     }
 }
 
@@ -103,29 +117,22 @@ impl Recogniser<'_> {
     /// The times, and the quantifiers over finite domains.
     fn sorted<'q>(&self, quantifiers: Vec<&'q Quantified>) -> (Vec<VariableId>, Vec<&'q Quantified>) {
         let (times, finite): (Vec<_>, _) =
-            quantifiers.into_iter().partition(|quantified| self.times[quantified.variable]);
+            quantifiers.into_iter().partition(|quantified| self.times.has(quantified.variable));
         (times.iter().map(|quantified| quantified.variable).collect(), finite)
     }
 
     fn for_some(&self, finite: &[&Quantified], body: Shape) -> Option<Shape> {
         finite.iter().rev().try_fold(body, |body, Quantified { variable, domain, .. }| {
-            let is_fixed = domain.terms().into_iter().all(|term| self.is_fixed(term));
-            is_fixed.then(|| Shape::Some(*variable, domain.clone(), Box::new(body)))
+            let is_fixed = domain.terms().into_iter().all(|term| self.times.is_fixed(term));
+            is_fixed.then(|| Shape::some(*variable, domain, body, &|other| other >= self.property.family.indices.len()))
         })
     }
 
     fn in_domain(&self, time: VariableId, body: Shape) -> Option<Shape> {
         let ty = self.property.variables[time].ty;
         (ty.is_integer() == self.program.discrete).then_some(())?;
-        let start = is_negative_free(ty).then(|| Shape::Clock(Comparison::Ge, Term::integer(0)));
-        Some(Shape::All([body].into_iter().chain(start).chain(self.outermost[time].then_some(Shape::Known)).collect()))
-    }
-
-    fn is_fixed(&self, term: &Term) -> bool {
-        !term.contains(|part| match part {
-            Term::Variable(variable) => self.times[*variable],
-            _ => is_timed_read(part) || matches!(part, Term::If(..)),
-        })
+        let start = self.times.starts_at_zero(time).then(|| Shape::Clock(Comparison::Ge, Term::integer(0).into()));
+        Some(Shape::all([body].into_iter().chain(start).chain(self.outermost[time].then_some(Shape::Known))))
     }
 
     /// The times that a formula mentions and does not bind.
@@ -136,16 +143,17 @@ impl Recogniser<'_> {
                 free.remove(&quantified.variable);
             }
         });
-        free.retain(|&variable| self.times[variable]);
+        free.retain(|&variable| self.times.has(variable));
         free
     }
 
     /// The instants for `now` at which a formula is true. `negated` says that it stands under an odd number of
     /// negations within the quantifier of `now`.
     fn shape(&self, now: VariableId, formula: &Formula, negated: bool) -> Option<Shape> {
-        let each = |parts: &[Formula]| parts.iter().map(|part| self.shape(now, part, negated)).collect::<Option<_>>();
+        let each =
+            |parts: &[Formula]| parts.iter().map(|part| self.shape(now, part, negated)).collect::<Option<Vec<_>>>();
         match formula {
-            Formula::All(parts) => each(parts).map(Shape::All),
+            Formula::All(parts) => each(parts).map(Shape::all),
             Formula::Any(parts) => each(parts).map(Shape::Any),
             Formula::Exists(first) => self.exists(now, first, negated),
             Formula::Never(first) => Some(Shape::Not(Box::new(self.exists(now, first, !negated)?))),
@@ -154,18 +162,18 @@ impl Recogniser<'_> {
     }
 
     fn comparison(&self, now: VariableId, a: &Term, comparison: Comparison, b: &Term, negated: bool) -> Option<Shape> {
-        if self.is_fixed(a) && self.is_fixed(b) {
+        if self.times.is_fixed(a) && self.times.is_fixed(b) {
             return Some(Shape::Test(a.clone(), comparison, b.clone()));
         }
         if let (Term::Read(read), Comparison::Gt | Comparison::Le) = (a, comparison)
             && *b == Term::integer(0)
             && self.program.probes[read.probe].ty == Type::Bool
         {
-            let Affine { times, rest } = self.affine(read.time.as_ref()?, &Term::integer(0))?;
+            let Affine { times, rest } = self.times.affine(read.time.as_ref()?, &Term::integer(0))?;
             let is_plain = times == [(now, true)]
                 && read.initial.is_none()
-                && read.indices.iter().all(|index| self.is_fixed(index));
-            let (later, truth) = (Term::Apply(Operation::Sum, rest), comparison == Comparison::Gt);
+                && read.indices.iter().all(|index| self.times.is_fixed(index));
+            let (later, truth) = (Term::Apply(Operation::Sum, rest).into(), comparison == Comparison::Gt);
             return is_plain.then(|| Shape::Truth { read: (**read).clone(), later, truth, in_hole: negated });
         }
         let (comparison, bound) = self.bound(a, comparison, b, now, None)?;
@@ -180,12 +188,9 @@ impl Recogniser<'_> {
         b: &Term,
         time: VariableId,
         origin: Option<VariableId>,
-    ) -> Option<(Comparison, Term)> {
-        self.affine(a, b).filter(|_| comparison != Comparison::Ne)?.bound(comparison, time, origin)
-    }
-
-    fn affine(&self, a: &Term, b: &Term) -> Option<Affine> {
-        Affine::of(a, b, |term| self.is_fixed(term))
+    ) -> Option<(Comparison, Distance)> {
+        let affine = self.times.affine(a, b).filter(|_| comparison != Comparison::Ne)?;
+        affine.bound(comparison, time, origin).map(|(comparison, bound)| (comparison, bound.into()))
     }
 
     fn exists(&self, now: VariableId, first: &Quantified, negated: bool) -> Option<Shape> {
@@ -210,9 +215,23 @@ impl Recogniser<'_> {
                 let others: Vec<_> = times.iter().copied().filter(|&time| time != next).collect();
                 self.reach(now, next, &others, &later)
             });
-            parts.push(Shape::Reach(Box::new(reach?)));
+            let reach = reach.map(|reach| Shape::Reach(Box::new(reach)));
+            parts.push(reach.or_else(|| self.by_cases(now, times, &later, negated))?);
         }
-        Some(Shape::All(parts))
+        Some(Shape::all(parts))
+    }
+
+    /// Takes the alternatives of a conjunct that ties times together one at a time.
+    fn by_cases(&self, now: VariableId, times: &[VariableId], conjuncts: &[&Formula], negated: bool) -> Option<Shape> {
+        let is_choice = |part: &Formula| matches!(part, Formula::Any(_)) && self.free_times(part).len() > 1;
+        let split = conjuncts.iter().position(|part| is_choice(part))?;
+        let Formula::Any(ways) = conjuncts[split] else { return None };
+        self.cases.set(self.cases.get().checked_sub(ways.len())?);
+        let case = |way| {
+            let way: Vec<_> = Formula::conjuncts(way).iter().collect();
+            self.conjunction(now, times, &[&conjuncts[..split], &way, &conjuncts[split + 1..]].concat(), negated)
+        };
+        ways.iter().map(case).collect::<Option<_>>().map(Shape::Any)
     }
 
     /// With `next` as the target, and each of the `others` either on the way to it or reached from it.
@@ -228,7 +247,7 @@ impl Recogniser<'_> {
             match part {
                 _ if !has(part, now) => beyond.push(part),
                 Formula::Compare(a, comparison, b) => window.push(self.bound(a, *comparison, b, next, Some(now))?),
-                Formula::Exists(inner) | Formula::Never(inner) if path.is_none() && self.times[inner.variable] => {
+                Formula::Exists(inner) | Formula::Never(inner) if path.is_none() && self.times.has(inner.variable) => {
                     let conjuncts: Vec<_> = inner.body.conjuncts().iter().collect();
                     path = Some(self.path(now, next, inner.variable, &conjuncts, matches!(part, Formula::Never(_)))?);
                 }
@@ -236,7 +255,7 @@ impl Recogniser<'_> {
             }
         }
         if let Some(Path { backwards, between: Between { clear: false, .. }, .. }) = path {
-            window.push((if backwards { Comparison::Le } else { Comparison::Ge }, Term::integer(0)));
+            window.push((if backwards { Comparison::Le } else { Comparison::Ge }, Term::integer(0).into()));
         }
         let others: Vec<_> = others.iter().copied().filter(|&other| Some(other) != midway).collect();
         let target = self.in_domain(next, self.conjunction(next, &others, &beyond, false)?)?;
@@ -257,7 +276,7 @@ impl Recogniser<'_> {
         let side = |origin| {
             ties.iter().filter(|_| ties.len() == 2).find_map(|tie| {
                 let Formula::Compare(a, comparison, b) = tie else { return None };
-                self.affine(a, b).filter(|affine| affine.rest.is_empty())?;
+                self.times.affine(a, b).filter(|affine| affine.rest.is_empty())?;
                 self.bound(a, *comparison, b, midway, Some(origin)).map(|(comparison, _)| comparison)
             })
         };

@@ -248,11 +248,20 @@ impl Machine {
 
 /// Probes.
 impl Machine {
-    pub fn note(&mut self, signal: i64, batch: i64, words: i64, distinct: i64) -> i64 {
-        let changes = self.memory.slice(batch as usize, words as usize).as_chunks().0.iter().map(|&[time, value]| {
-            Change { time: time.into(), value: if value == UNDEF { Change::UNDEF } else { value.into() } }
-        });
-        self.history.note_flat(signal as usize, changes, distinct != 0);
+    pub fn note(&mut self, signal: i64, batch: i64, words: i64, is_truth: i64) -> i64 {
+        let (signal, pairs) = (signal as usize, self.memory.slice(batch as usize, words as usize).as_chunks().0.iter());
+        if is_truth != 0 {
+            const _: () = assert!((UNDEF as i128) << 64 == Change::UNDEF);
+            // This keeps 0 and 1, and widens `undef`, with no test.
+            let widened = |value: i64| wide::join(value & !UNDEF, value & UNDEF);
+            self.history
+                .note_distinct(signal, pairs.map(|&[time, value]| Change { time: time.into(), value: widened(value) }));
+        } else {
+            for &[time, value] in pairs {
+                let value = if value == UNDEF { Change::UNDEF } else { value.into() };
+                self.history.note(signal, Change { time: time.into(), value }, Line::FLAT);
+            }
+        }
         0
     }
 
