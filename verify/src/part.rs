@@ -39,7 +39,7 @@ struct Watch {
 }
 
 enum Watcher {
-    Monitor(Anchored),
+    Monitor(Box<Anchored>),
     Window(Window),
 }
 
@@ -82,7 +82,7 @@ impl Watch {
     fn new(program: &Program, property: &Property, violation: &Formula, plan: &Plan) -> Option<Self> {
         let slot = |anchor: VariableId| Some(plan.leading.iter().find(|leading| leading.variable == anchor)?.slot);
         let (anchor, by) = match Anchored::of(program, property, violation) {
-            Some(anchored) => (anchored.anchor, Watcher::Monitor(anchored)),
+            Some(anchored) => (anchored.anchor, Watcher::Monitor(Box::new(anchored))),
             None => Window::of(property, violation).map(|window| (window.anchor, Watcher::Window(window)))?,
         };
         Some(Self { grid: Grid::new(program, violation)?, anchor: slot(anchor)?, by })

@@ -152,10 +152,10 @@ impl Add for &Ratio {
             (_, Some((0, _))) => self.clone(),
             (Some((0, _)), _) => other.clone(),
             (Some((a, b)), Some((c, d))) if b == d => Ratio::fraction(a + c, b),
-            (Some((a, b)), Some((c, d))) if b as u64 % d as u64 == 0 => {
+            (Some((a, b)), Some((c, d))) if (b as u64).is_multiple_of(d as u64) => {
                 Ratio::fraction(a + c * i128::from(b as u64 / d as u64), b)
             }
-            (Some((a, b)), Some((c, d))) if d as u64 % b as u64 == 0 => {
+            (Some((a, b)), Some((c, d))) if (d as u64).is_multiple_of(b as u64) => {
                 Ratio::fraction(c + a * i128::from(d as u64 / b as u64), d)
             }
             (Some((a, b)), Some((c, d))) => Ratio::fraction(a * d + c * b, b * d),
