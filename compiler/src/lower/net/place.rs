@@ -81,6 +81,7 @@ impl<'m> Lowering<'m> {
 
     fn add_to_counter(&mut self, port: &Port, part: PlacePart, by: Reg) {
         let Some(field) = self.field_if_used(&Key::Place(port.place, part)) else { return };
+        self.code.mark_visible();
         let word = self.address(field, port.index);
         let count = self.code.increase(word, by);
         // Ones cannot add up to an overflow in any time that a run can take.
