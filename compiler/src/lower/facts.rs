@@ -47,7 +47,7 @@ pub enum Mark {
     LongDelay,
     /// For a search: who reads or writes the variable.
     Touches(VarId, Toucher),
-    /// For a search: who writes the variable, and what, if that is anyone and a constant.
+    /// For a search: who writes the variable, and what, if that is a constant.
     Writes(VarId, Toucher, Option<i64>),
     /// Too many families read this for a write to look at each.
     Crowded(Channel),

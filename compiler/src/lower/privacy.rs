@@ -8,6 +8,7 @@ use super::values::Location;
 use horolog_vm::exploring::turn;
 use horolog_vm::op::Condition;
 use horolog_vm::program::Variable;
+use std::collections::BTreeSet;
 
 /// Who touches a location.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,9 +50,8 @@ impl Lowering<'_> {
 
     pub fn note_writer(&mut self, location: &Location, value: Words) {
         if self.tracks_exposure() {
-            let owner = self.owner_of(location);
-            let constant = self.code.known(value.low).filter(|_| owner.is_none());
-            self.mark(Mark::Writes(location.variable, owner.unwrap_or(Toucher::Anyone), constant));
+            let writer = self.owner_of(location).unwrap_or(Toucher::Anyone);
+            self.mark(Mark::Writes(location.variable, writer, self.code.known(value.low)));
         }
     }
 
@@ -64,7 +64,7 @@ impl Lowering<'_> {
             _ => None,
         });
         let Variable { flagged, .. } = self.program.variables[variable];
-        match others.collect::<Vec<_>>()[..] {
+        match Vec::from_iter(others.collect::<BTreeSet<_>>())[..] {
             _ if !self.tracks_exposure() => {}
             _ if flagged || self.model.vars.get(variable).is_none_or(|var| var.external) => self.expose(),
             [] => {}
