@@ -43,8 +43,9 @@ pub fn check_a_log(scratch: &Path) -> Outcome {
     Ok(())
 }
 
+/// Ends before the last row, which would otherwise last for ever.
 fn run(log: &Path, rows: u64, options: &[&str]) -> Command {
-    let mut command = crate::run(&["log.hl", "--until", &(rows - 1).to_string()]);
+    let mut command = crate::run(&["log.hl", "--until", &(rows - 2).to_string()]);
     command.arg("--input").arg(log).args(options);
     command
 }
