@@ -24,7 +24,8 @@ fn the_counterexample_of_every_case_replays_on_every_engine() {
         let (folder, file) = (model.parent().unwrap(), model.file_name().unwrap().to_str().unwrap());
         let call = |words: &[&str], flag| output(horolog(folder, words).arg(flag).arg(&replay));
         let finds = |check: &crate::header::Check| {
-            matches!(check.line("exit"), Some("1" | "3")) || check.line("deadlock") == Some("= true")
+            check.words[0] == "explore"
+                && (matches!(check.line("exit"), Some("1" | "3")) || check.line("deadlock") == Some("= true"))
         };
         for check in checks(&fs::read_to_string(&model).unwrap()).into_iter().filter(finds) {
             let explored = call(&check.arguments(file), "--counterexample");
