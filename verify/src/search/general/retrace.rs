@@ -66,7 +66,7 @@ impl<'a> Retraced<'a> {
         self.path(false)?;
         let Form { plus, minus, offset } = if negated { form.negated() } else { form };
         let ((later, by), (earlier, less)) = (self.trail.moment(plus, offset), self.trail.moment(minus, 0));
-        let least = self.trail.earliest(later, 0)?[earlier].filter(|_| !self.has_loop_between(earlier, later));
+        let least = self.trail.earliest(later, ..)?[earlier].filter(|_| !self.has_loop_between(earlier, later));
         Some(least.map_or(UNBOUNDED, |(units, slivers)| (i128::from(by - less) - units, slivers == 0)))
     }
 
@@ -95,9 +95,11 @@ impl<'a> Retraced<'a> {
         loops.sort_by_key(|(first, last)| std::cmp::Reverse(last.constraints - first.constraints));
         loops.into_iter().take(MOST_LOOPS).any(|(first, last)| {
             let ((start, by), (end, plus)) = (first.moments[NOW], last.moments[NOW]);
-            let takes_time = self.trail.earliest(start, first.constraints).and_then(|after| after[end]);
+            // What comes after the loop may make a mere wait take time, but only once.
+            let takes_time =
+                self.trail.earliest(start, first.constraints..last.constraints).and_then(|after| after[end]);
             takes_time.is_some_and(|(units, _)| units + i128::from(plus - by) > 0)
-                && self.trail.earliest(end, last.constraints).is_some_and(|after| after[later].is_some())
+                && self.trail.earliest(end, last.constraints..).is_some_and(|after| after[later].is_some())
         })
     }
 }

@@ -6,9 +6,13 @@ use crate::arithmetic::{Amount, Ratio};
 use crate::search::{Answer, Path, Step};
 use crate::timeline::Units;
 use std::collections::VecDeque;
+use std::slice::SliceIndex;
 
 /// One of the path's instants, plus a number. The first is time 0.
 pub type Moment = (usize, i64);
+
+/// The first instant less the second is within the bound.
+type Constraint = (usize, usize, Bound);
 
 /// A count of the clock's units, and of a positive length that is as small as need be.
 type Value = (i128, i64);
@@ -31,8 +35,7 @@ pub struct Trail {
     /// For each point of the zone.
     pub moments: Vec<Moment>,
     instants: usize,
-    /// The first instant less the second is within the bound.
-    pub constraints: Vec<(usize, usize, Bound)>,
+    pub constraints: Vec<Constraint>,
     start: Vec<Told>,
     steps: Vec<Taken>,
 }
@@ -95,11 +98,15 @@ impl Trail {
         self.tell(Told::Delay(length.map(|form| [self.moment(form.plus, form.offset), self.moment(form.minus, 0)])));
     }
 
-    /// The least distance of each instant after `from` that the constraints from a position on allow, where there is a
+    /// The least distance of each instant after `from` that the constraints at these positions allow, where there is a
     /// least. `None` if they contradict each other.
-    pub fn earliest(&self, from: usize, position: usize) -> Option<Vec<Option<Value>>> {
+    pub fn earliest(
+        &self,
+        from: usize,
+        positions: impl SliceIndex<[Constraint], Output = [Constraint]>,
+    ) -> Option<Vec<Option<Value>>> {
         let mut pushes = vec![Vec::new(); self.instants];
-        self.constraints[position..].iter().for_each(|&(a, b, bound)| pushes[a].push((b, bound)));
+        self.constraints[positions].iter().for_each(|&(a, b, bound)| pushes[a].push((b, bound)));
         let (mut values, mut lengths) = (vec![None::<Value>; self.instants], vec![0; self.instants]);
         let (mut pending, mut is_pending) = (VecDeque::from([from]), vec![false; self.instants]);
         values[from] = Some((0, 0));
@@ -122,7 +129,7 @@ impl Trail {
 
     /// The path at its earliest, if there are times for it at all.
     pub fn path(&self, clock: Units, end: Moment) -> Option<Path> {
-        let values: Vec<_> = self.earliest(self.moments[ZERO].0, 0)?.into_iter().collect::<Option<_>>()?;
+        let values: Vec<_> = self.earliest(self.moments[ZERO].0, ..)?.into_iter().collect::<Option<_>>()?;
         let with_sliver = |sliver: &Amount| -> Vec<Amount> {
             values
                 .iter()
