@@ -102,6 +102,12 @@ impl Tally {
         }
     }
 
+    /// Keeps only what some run surely reaches.
+    pub fn drop_doubts(&mut self) {
+        self.0.values_mut().flatten().for_each(|side| side.doubt = None);
+        self.0.retain(|_, sides| sides.iter().all(|side| side.sure.is_some()));
+    }
+
     pub fn bounds(self, program: &Program, types: &[Type]) -> BTreeMap<Subject, Extremes> {
         let extreme = |ty: Type, side: Side, sign: i64| {
             let (word, is_met) = side.sure.unwrap_or((0, true));

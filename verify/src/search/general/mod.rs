@@ -58,7 +58,9 @@ pub fn general(program: &Program, mut brief: Brief<'_>) -> Survey {
         rounds += 1;
         let mut round = Round::new(&setting, &precision, brief.jobs, rounds < MOST_ROUNDS);
         round.search(&mut brief);
-        if matches!(round.survey.end, End::Complete) && !round.must_restart() {
+        if !matches!(round.survey.end, End::Complete) {
+            round.tally.drop_doubts();
+        } else if !round.must_restart() {
             round.settle_doubts(&mut unbounded);
         }
         if !matches!(round.survey.end, End::Complete) || !round.must_restart() {
