@@ -420,19 +420,21 @@ impl<'a> Stepper<'a> {
             }
         }
         self.is_deadlock = is_deadlock && others == self.alarms.len();
-        if self.executor.symbolic { self.elapse() } else { self.tick(lingers) }
+        // A last state lasts for ever, and a run judges its properties past any horizon.
+        let horizon = setting.horizon.filter(|_| !is_deadlock || self.is_deadlock);
+        if self.executor.symbolic { self.elapse(horizon) } else { self.tick(lingers, horizon) }
     }
 
-    fn tick(&mut self, lingers: bool) -> Result<(), Cut> {
+    fn tick(&mut self, lingers: bool, horizon: Option<i64>) -> Result<(), Cut> {
         let now = self.executor.machine.memory[header::NOW as usize];
         let next = self.alarms.iter().map(|alarm| alarm.offset).chain(lingers.then_some(now + 1)).min();
-        let next = next.filter(|&next| self.setting.horizon.is_none_or(|horizon| next <= horizon)).ok_or(Cut::Dead)?;
+        let next = next.filter(|&next| horizon.is_none_or(|horizon| next <= horizon)).ok_or(Cut::Dead)?;
         self.executor.machine.memory[header::NOW as usize] = next;
         self.executor.undo.push((header::NOW as usize, now));
         Ok(())
     }
 
-    fn elapse(&mut self) -> Result<(), Cut> {
+    fn elapse(&mut self, horizon: Option<i64>) -> Result<(), Cut> {
         let (times, scale) = (&mut self.executor.times, &self.setting.program.scale);
         let bits = if times.whole { 0 } else { scale.epsilon_bits };
         // Whatever was made of the present instant must stay behind.
@@ -451,7 +453,7 @@ impl<'a> Stepper<'a> {
         }
         times.zone.elapse();
         times.trail.iter_mut().for_each(|trail| trail.elapse());
-        self.setting.horizon.into_iter().try_for_each(|horizon| times.require(NOW, ZERO, at_most(horizon)))?;
+        horizon.into_iter().try_for_each(|horizon| times.require(NOW, ZERO, at_most(horizon)))?;
         for alarm in self.alarms.iter().map(|&alarm| behind(alarm)) {
             let wait = times.sum(alarm, Form { plus: ZERO, minus: NOW, offset: 0 })?;
             times.require(wait.minus, wait.plus, at_most(wait.offset))?;

@@ -136,7 +136,9 @@ impl<'a> Stepper<'a> {
             let rest = settle(*subject, cast, turns, S::TRACES.then_some(&mut trail.taken), &mut undo);
             let wait = rest.as_ref().ok().and_then(|rest| Some(alarm.min((*rest)?).max(1)));
             deadlock |= wait == Some(NEVER);
-            let wait = wait.filter(|&wait| wait != NEVER && pass_time(*subject, turns, countdowns, wait, changes));
+            let wait = wait.filter(|&wait| wait != NEVER);
+            // A last state lasts for ever, and a run judges its properties past any horizon.
+            let wait = wait.filter(|&wait| pass_time(*subject, turns, countdowns, wait, changes) || alarm == NEVER);
             // What the watchers wrote is part of the edge, unless time has changed it again.
             let timed = changes.len();
             changes.extend(undo.iter().map(|&(word, _)| (word, turns.image()[word as usize])));
