@@ -54,7 +54,10 @@ pub fn agree(model: &Model, case: &Case) -> Result<Exploration, Failure> {
         }
     };
     against("symmetry changes the answer", &found, ExploreOptions { symmetry: false, ..usual.clone() })?;
-    against("a reduction changes the answer", &found, ExploreOptions { reduce: false, ..usual.clone() })?;
+    let plain = against("a reduction changes the answer", &found, ExploreOptions { reduce: false, ..usual.clone() })?;
+    if found.end() == End::Uncovered && plain.is_complete() {
+        return Err(Failure::new("a reduction loses the answer", format!("{found}not:\n{plain}")));
+    }
 
     let kind = "the method changes the answer";
     let by = |method, options: &ExploreOptions| ExploreOptions { method: Some(method), ..options.clone() };

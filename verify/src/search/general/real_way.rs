@@ -66,6 +66,8 @@ fn stages(mut stepper: Stepper<'_>, canoniser: &Canoniser<'_>, way: &[Label]) ->
     for (label, next) in way.iter().zip(way.iter().skip(1)) {
         stepper.retake(state.as_ref().map(|(key, zone)| (&key[..], zone)), label).ok()?;
         let Stepper { executor, snapshot, setting, .. } = &mut stepper;
+        // Taking a key makes points of the fixed times in the state, which the image must have too.
+        snapshot.take_key(executor, &setting.chart, None).ok()?;
         let mut image = executor.state_words().to_vec();
         canoniser.rename(&naming, &mut image);
         snapshot.take_key(executor, &setting.chart, Some(&image)).ok()?;
