@@ -102,7 +102,10 @@ impl Present<'_> {
             Formula::Any(parts) => Some(self.connected(Logic::Or, each(parts)?)),
             Formula::Exists(inner) => self.for_some(&[inner], &[&inner.body]),
             Formula::Never(inner) => Some(self.not(self.for_some(&[inner], &[&inner.body])?)),
-            Formula::Compare(a, comparison, b) => self.comparison(a, *comparison, b),
+            Formula::Compare(a, comparison, b) => {
+                let (atom, now) = (self.comparison(a, *comparison, b)?, self.term(&Term::integer(0))?);
+                Some(self.node(ExprKind::At(atom.into(), now.into()), Type::Bool))
+            }
         })
     }
 

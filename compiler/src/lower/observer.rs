@@ -12,7 +12,7 @@ use super::layout::{ProcessPart, instances};
 use super::process::Role;
 use super::scope::Routine;
 use super::waiting::Guard;
-use crate::model::{Expr, Observer, Observers, Response};
+use crate::model::{Expr, ExprKind, Fold, Logic, Observer, Observers, Response};
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{FaultKind, Reason};
 use horolog_vm::{Diagnostic, Span};
@@ -34,7 +34,10 @@ impl<'m> Lowering<'m> {
         if let Some(response) = &observer.response {
             return self.observe_response(observer, response);
         }
-        self.await_settled(&[&observer.trigger], None, |this, fails| this.require(&observer.trigger, fails));
+        let (trigger, faulted) = (&observer.trigger, self.code.variable_from(0));
+        self.await_settled(&[trigger], None, |this, fails| this.require_or_fault(trigger, faulted, fails));
+        // Evaluated plainly, it meets the fault itself.
+        self.when(faulted, |this| _ = this.value(trigger));
         self.refute(observer);
     }
 
@@ -163,15 +166,46 @@ impl<'m> Lowering<'m> {
         self.code.divert(back);
     }
 
-    fn require_surely(&mut self, condition: &'m Expr, fails: Label) {
-        self.with(|scope| &mut scope.escape, Some(Escape::Always(fails)), |this| this.require(condition, fails));
+    /// Goes to `fails` if the condition is false, when each part of it that faults is taken to `help` it or not.
+    fn require_leaning(&mut self, condition: &'m Expr, help: bool, fails: Label) {
+        let done = self.code.label();
+        let or_else = |this: &mut Self, part, help, target| {
+            let next = this.code.label();
+            this.require_leaning(part, help, next);
+            this.code.jump(target);
+            this.code.place(next);
+        };
+        match &condition.kind {
+            ExprKind::Logic(Logic::And, a, b) => {
+                [a, b].into_iter().for_each(|part| self.require_leaning(part, help, fails))
+            }
+            ExprKind::Logic(Logic::Or, a, b) => {
+                or_else(self, a, help, done);
+                self.require_leaning(b, help, fails);
+            }
+            ExprKind::Not(inner) => or_else(self, inner, !help, fails),
+            ExprKind::Fold(Fold::Exists, binder, body) => {
+                self.quantify(binder, |this| or_else(this, body, help, done));
+                self.code.jump(fails);
+            }
+            _ => {
+                let escape = Some(Escape::Always(if help { done } else { fails }));
+                self.with(|scope| &mut scope.escape, escape, |this| this.require(condition, fails));
+            }
+        }
+        self.code.place(done);
     }
 
-    /// Goes to `fails` if the condition is false. If not, the variable tells whether it `faulted`.
+    fn require_surely(&mut self, condition: &'m Expr, fails: Label) {
+        self.require_leaning(condition, false, fails);
+    }
+
+    /// Goes to `fails` if the condition is false. If not, the variable tells whether that rests on what `faulted`.
     fn require_or_fault(&mut self, condition: &'m Expr, faulted: Reg, fails: Label) {
         let done = self.code.label();
+        self.require_leaning(condition, true, fails);
         self.code.assign(faulted, 1);
-        self.with(|scope| &mut scope.escape, Some(Escape::Always(done)), |this| this.require(condition, fails));
+        self.require_surely(condition, done);
         self.code.assign(faulted, 0);
         self.code.place(done);
     }

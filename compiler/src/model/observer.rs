@@ -11,6 +11,8 @@ pub struct Observers {
 }
 
 /// One way in which a property can be violated: its trigger holds, and then there is no response.
+///
+/// In its conditions, each outermost `@` marks a part that faults apart from the others.
 #[derive(Clone, Debug)]
 pub struct Observer {
     pub property: usize,
