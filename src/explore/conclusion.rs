@@ -7,6 +7,7 @@ use super::{Counterexample, End, Exploration, ExploreOptions, Verdict};
 use crate::{Diagnostic, Error, Model, Program, Severity, report};
 use horolog_verify::search::{self, Path};
 use horolog_vm::Decoder;
+use horolog_vm::exploring::property_bit;
 use horolog_vm::program::{FaultKind, Reason};
 use horolog_vm::run::size;
 
@@ -53,7 +54,7 @@ pub(super) fn conclude(model: &Model, searched: Searched, options: &ExploreOptio
             Some(path) => exploration.prove(model, options, path, &Claim::Deadlock)?.then_some(true),
             None => exploration.is_complete().then_some(false),
         };
-        exploration.decide(survey.settles);
+        exploration.decide(survey.settles, survey.unanswered);
     }
     exploration.diagnostics.extend(warnings);
     Ok(exploration)
@@ -78,8 +79,9 @@ impl Exploration {
     }
 
     /// Where nothing is violated. After a complete search, whatever was watched holds.
-    fn decide(&mut self, settles: bool) {
-        let undecided = undecided_properties(&self.program, settles || !self.is_complete());
+    fn decide(&mut self, settles: bool, unanswered: i64) {
+        let mut undecided = undecided_properties(&self.program, settles || !self.is_complete());
+        undecided.extend(cut_short(&self.program, unanswered));
         if self.is_complete() {
             self.verdicts.fill(Verdict::Holds);
         }
@@ -88,6 +90,14 @@ impl Exploration {
             self.diagnostics.push(why);
         }
     }
+}
+
+/// The properties that a `halt` can leave pending.
+fn cut_short(program: &Program, unanswered: i64) -> impl Iterator<Item = (usize, Diagnostic)> {
+    let warning = Diagnostic::warning("a run can `halt` while this property still waits for an answer")
+        .help("halt only after the answer, or leave `halt` out: a model's last state lasts for ever");
+    let waiting = program.properties.iter().enumerate().filter(move |(at, _)| unanswered & property_bit(*at) != 0);
+    waiting.map(move |(at, property)| (at, warning.clone().at(property.span)))
 }
 
 /// The properties of which a complete search proves nothing, by position, each with the reason.

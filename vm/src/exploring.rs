@@ -121,3 +121,9 @@ pub struct Sample {
     pub keys: Vec<i64>,
     pub value: i64,
 }
+
+/// A property's bit in the detail of a halt, which is set if it still waits for an answer. Properties that share a bit
+/// only lose verdicts by it.
+pub fn property_bit(property: usize) -> i64 {
+    1 << (property % 60)
+}

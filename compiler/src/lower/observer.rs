@@ -13,6 +13,7 @@ use super::process::Role;
 use super::scope::Routine;
 use super::waiting::Guard;
 use crate::model::{Expr, ExprKind, Fold, Logic, Observer, Observers, Response};
+use horolog_vm::exploring::property_bit;
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{FaultKind, Reason};
 use horolog_vm::{Diagnostic, Span};
@@ -49,7 +50,7 @@ impl<'m> Lowering<'m> {
             let is_listed = uncovered.iter().any(|(listed, _)| listed == property);
             if !is_listed && response.as_ref().is_some_and(|response| response.must_last) {
                 let title = "exploration does not cover `t < u` in a model where something can last only an instant";
-                let help = "write `t <= u`, or wait for `CT` with `>=` alone";
+                let help = "write `t <= u`, or compare `CT` with `>=` and `<` alone";
                 uncovered.push((*property, Diagnostic::warning(title).at(head.span).help(help)));
             }
         }
@@ -242,12 +243,22 @@ impl<'m> Lowering<'m> {
 
     /// Ends the run. That settles its last instant, so the observers have a last look.
     pub fn halt(&mut self, span: Span) {
-        for observer in 0..self.model.observers.all.len() {
-            let process = self.plan.of(Role::Observer(observer));
+        let unanswered = self.code.variable_from(0);
+        for (position, observer) in self.model.observers.all.iter().enumerate() {
+            let process = self.plan.of(Role::Observer(position));
             self.count(0, i64::from(self.program.processes[process].count) - 1, |this, instance| {
                 this.call_routine(Routine::Process(process), &[instance]);
+                if observer.response.is_some() {
+                    let phase = this.process_word(process, ProcessPart::Point, instance);
+                    let phase = this.code.load(phase);
+                    this.unless(phase, Condition::Eq, Phase::Idle as i64, |this| {
+                        let bit = this.code.constant(property_bit(observer.property));
+                        let more = this.code.or(unanswered, bit);
+                        this.code.assign(unanswered, more);
+                    });
+                }
             });
         }
-        self.stop(span, Reason::Halt, &[]);
+        self.stop(span, Reason::Halt, &[unanswered]);
     }
 }

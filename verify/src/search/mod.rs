@@ -55,6 +55,8 @@ pub struct Survey {
     pub uncovered: Option<Diagnostic>,
     /// Whether all steps at some instant were ever done. If not, no property has been put to any test.
     pub settles: bool,
+    /// The [bits](horolog_vm::exploring::property_bit) of the properties that wait for an answer when some run halts.
+    pub unanswered: i64,
 }
 
 #[derive(Clone, Debug, Default)]

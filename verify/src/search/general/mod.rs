@@ -225,6 +225,8 @@ impl<'a> Round<'a> {
         let place = &self.setting.program.sites[site as usize];
         if let Reason::Uncovered { title, help } = &place.reason {
             self.leave_uncovered(Some(Diagnostic::warning(title).at(place.span).help(help)));
+        } else if matches!(place.reason, Reason::Halt) {
+            self.survey.unanswered |= detail[0];
         } else if let Some(scale) = refined(self.setting.program, site, detail) {
             self.survey.end = End::Refine(scale);
         }

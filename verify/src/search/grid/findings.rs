@@ -24,6 +24,7 @@ pub enum Ending {
 pub struct Findings {
     pub uncovered: Option<Diagnostic>,
     pub settles: bool,
+    pub unanswered: i64,
     /// The least and greatest sample, each as a word that [`ordered`] gives.
     bounds: BTreeMap<(usize, Vec<i64>), (i64, i64)>,
 }
@@ -55,6 +56,7 @@ impl Findings {
     pub fn absorb(&mut self, later: Self) {
         self.uncovered = self.uncovered.take().or(later.uncovered);
         self.settles |= later.settles;
+        self.unanswered |= later.unanswered;
         later.bounds.into_iter().for_each(|(key, bounds)| self.include(key, bounds));
     }
 

@@ -197,6 +197,7 @@ impl<'a> Levels<'a> {
             symmetric,
             uncovered: self.findings.uncovered,
             settles: self.findings.settles,
+            unanswered: self.findings.unanswered,
         }
     }
 }

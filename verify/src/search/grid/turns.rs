@@ -113,7 +113,10 @@ impl<'a> Turns<'a> {
         let uncovered = match exit {
             Exit::Exhausted => return Err(Ending::OutOfMemory),
             Exit::Stopped(site) => match &program.sites[site as usize].reason {
-                Reason::Halt => return Ok(Turn::Dropped),
+                Reason::Halt => {
+                    self.findings.unanswered |= details[0];
+                    return Ok(Turn::Dropped);
+                }
                 Reason::Uncovered { title, help } => {
                     Diagnostic::warning(title).at(program.sites[site as usize].span).help(help)
                 }
