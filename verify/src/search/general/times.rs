@@ -242,10 +242,16 @@ impl<'a> Times<'a> {
     fn is_negative(&mut self, Form { plus, minus, offset }: Form, or_zero: bool) -> Result<bool, Cut> {
         let bound = if or_zero { at_most(-offset) } else { zone::below(-offset, self.whole) };
         match (plus, minus) {
-            (_, ZERO) if self.points[plus].is_time && bound < at_most(0) => Ok(false),
-            (ZERO, _) if self.points[minus].is_time && bound >= at_most(0) => Ok(true),
+            (_, ZERO) if self.points[plus].is_time && bound < at_most(0) => self.after_zero(plus).map(|()| false),
+            (ZERO, _) if self.points[minus].is_time && bound >= at_most(0) => self.after_zero(minus).map(|()| true),
             _ => self.decide(plus, minus, bound),
         }
+    }
+
+    /// No time lies before 0, so that costs no precision. A zone may have forgotten it, and must not now deny it.
+    fn after_zero(&mut self, point: usize) -> Result<(), Cut> {
+        let is_possible = self.zone.allows(ZERO, point, at_most(0));
+        is_possible.then(|| self.zone.constrain(ZERO, point, at_most(0))).ok_or(Cut::Dead)
     }
 
     /// Whether `a - b` is within a bound. Where the zone leaves that open, the script says.
