@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Iterable
 
-import reelay  # type: ignore[import-untyped]
+import reelay
 
 Row = dict[str, int]
 ROUNDS = 3
