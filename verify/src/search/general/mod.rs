@@ -58,6 +58,9 @@ pub fn general(program: &Program, mut brief: Brief<'_>) -> Survey {
         rounds += 1;
         let mut round = Round::new(&setting, &precision, brief.jobs, rounds < MOST_ROUNDS);
         round.search(&mut brief);
+        if round.has_lost_way {
+            return general(program, Brief { symmetry: false, ..brief });
+        }
         if !matches!(round.survey.end, End::Complete) {
             round.tally.drop_doubts();
         } else if !round.must_restart() {
@@ -81,6 +84,8 @@ struct Round<'a> {
     next_precision: Precision,
     may_restart: bool,
     is_abandoned: bool,
+    /// A way through canonical states could not be put in real indices, so the search must do without symmetry.
+    has_lost_way: bool,
     steppers: Vec<Stepper<'a>>,
     store: Store,
     tally: Tally,
@@ -99,6 +104,7 @@ impl<'a> Round<'a> {
             next_precision: precision.clone(),
             may_restart,
             is_abandoned: false,
+            has_lost_way: false,
             steppers,
             store,
             tally,
@@ -249,6 +255,8 @@ impl<'a> Round<'a> {
             None => retrace(&way, outcome),
         };
         if found.is_none() {
+            self.has_lost_way |= self.setting.canoniser.is_some();
+            self.is_abandoned |= self.has_lost_way;
             self.give_up_precision();
         }
         found
