@@ -7,9 +7,10 @@ use crate::lower::code::{Address, Checked, Words};
 use crate::lower::facts::Mark;
 use crate::lower::layout::TransitionPart;
 use crate::lower::process::Role;
-use horolog_vm::Diagnostic;
+use crate::model::Delay;
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{Group, gauge};
+use horolog_vm::{Diagnostic, Span};
 
 const WORK: usize = 0;
 const STOP: usize = 1;
@@ -56,6 +57,16 @@ impl Lowering<'_> {
         let undef = self.undef(self.model.clock()).words;
         let value = self.code.select_words(endless, undef, length);
         self.code.assign_words(remaining, value);
+    }
+
+    /// A search takes a delay with no upper bound to be any finite one, so it never sees `remaining` as `undef`.
+    pub fn refuse_endless_remainder(&mut self, interrupted: Reg, span: Span) {
+        if self.is_exploring() && matches!(self.delay(self.firing().actor), Some(Delay::Between(_, None))) {
+            self.when(interrupted, |this| {
+                let title = "exploration does not cover `remaining` of a delay that may never end";
+                this.stop_uncovered(span, title, "give the delay an upper bound");
+            });
+        }
     }
 
     fn is_ready(&mut self, path: usize) -> Reg {

@@ -82,7 +82,8 @@ impl<'m> Lowering<'m> {
             ExprKind::Gave(arc) => Val::word(self.gave(arc)),
             ExprKind::Interrupted => Val::word(self.interruption().0),
             ExprKind::Remaining => {
-                let remaining = self.interruption().1;
+                let (interrupted, remaining) = self.interruption();
+                self.refuse_endless_remainder(interrupted, span);
                 Val { undef: Some(NOT_NEGATIVE), ..self.time(remaining) }
             }
         }
