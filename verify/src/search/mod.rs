@@ -8,7 +8,7 @@ pub use general::general;
 pub use grid::grid;
 
 use horolog_vm::report::Exact;
-use horolog_vm::{Diagnostic, Scale};
+use horolog_vm::{Diagnostic, Scale, Type};
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
@@ -117,4 +117,9 @@ pub enum Answer {
     Delay(Exact),
     /// A delay with no upper bound, which lasts until the next step of its process, or else past the end of the path.
     Lingering,
+}
+
+/// Turns the bits of a sample into an integer that compares as it does, and back.
+fn ordered(word: i64, ty: Type) -> i64 {
+    if ty == Type::Float && word < 0 { word ^ i64::MAX } else { word }
 }

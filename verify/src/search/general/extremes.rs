@@ -5,7 +5,7 @@ use super::precision::Class;
 use super::times::{Form, Times, is_time};
 use super::zone::{Bound, Ceiling, NONE, NOW, at_most};
 use crate::arithmetic::{Amount, Ratio};
-use crate::search::{Extreme, Extremes};
+use crate::search::{Extreme, Extremes, ordered};
 use crate::timeline::Units;
 use horolog_vm::exploring::Sample;
 use horolog_vm::{Program, Type};
@@ -46,18 +46,13 @@ pub struct Tally(BTreeMap<Subject, [Side; 2]>);
 
 pub const UNBOUNDED: Reach = (i128::MAX, false);
 
-/// Integers in the order of the `Float`s that they hold, and back.
-fn ordered(word: i64) -> i64 {
-    word ^ (word >> 63 & i64::MAX)
-}
-
 impl Sighting {
     pub fn new(sample: Sample, position: usize, times: &Times<'_>, types: &[Type]) -> Self {
         let Sample { observation, keys, value } = sample;
         let sides = match times.form(value).ok().filter(|_| is_time(value)) {
             Some(Form { plus, minus, offset }) => [side(times, minus, plus, -offset), side(times, plus, minus, offset)],
             None => {
-                let word = i128::from(if types[observation] == Type::Float { ordered(value) } else { value });
+                let word = i128::from(ordered(value, types[observation]));
                 [-word, word].map(|word| ((word, true), Vec::new()))
             }
         };
@@ -119,7 +114,7 @@ impl Tally {
             match side.sure {
                 Some(UNBOUNDED) => Extreme::Infinite,
                 _ if side.doubt.is_some_and(|doubt| Some(doubt.reach) > side.sure) => Extreme::Beyond(exact()),
-                _ if ty == Type::Float => Extreme::Float(f64::from_bits(ordered(word as i64) as u64)),
+                _ if ty == Type::Float => Extreme::Float(f64::from_bits(ordered(word as i64, ty) as u64)),
                 _ => Extreme::Exact(exact()),
             }
         };

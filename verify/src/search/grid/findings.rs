@@ -2,7 +2,7 @@
 
 use super::image::{Subject, exact};
 use crate::search::symmetry::Canoniser;
-use crate::search::{Extreme, Extremes};
+use crate::search::{Extreme, Extremes, ordered};
 use horolog_vm::exploring::Sample;
 use horolog_vm::{Diagnostic, Scale, Type};
 use std::collections::BTreeMap;
@@ -27,11 +27,6 @@ pub struct Findings {
     pub unanswered: i64,
     /// The least and greatest sample, each as a word that [`ordered`] gives.
     bounds: BTreeMap<(usize, Vec<i64>), (i64, i64)>,
-}
-
-/// Turns the bits of a sample into an integer that compares as it does, and back.
-fn ordered(word: i64, ty: Type) -> i64 {
-    if ty == Type::Float && word < 0 { word ^ i64::MAX } else { word }
 }
 
 impl Findings {
