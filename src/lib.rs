@@ -23,7 +23,10 @@
 //! without it.
 #![warn(missing_docs)]
 
+pub mod batch;
 mod checkpoint;
+#[doc(hidden)]
+pub mod cli;
 mod compiled;
 mod course;
 mod engines;
@@ -41,6 +44,7 @@ mod stored;
 mod trace;
 mod whole_file;
 
+pub use batch::{Batch, BatchOptions};
 pub use checkpoint::Checkpoint;
 pub use error::{Error, Message};
 pub use explore::{Exploration, ExploreOptions};

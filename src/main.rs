@@ -1,7 +1,5 @@
 //! The `horolog` command.
 
-mod cli;
-
 fn main() -> std::process::ExitCode {
-    cli::main()
+    horolog::cli::main(std::env::args_os(), None).into()
 }

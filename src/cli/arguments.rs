@@ -1,9 +1,10 @@
 //! The grammar of the command line.
 
+use super::batch::{Batch, Merge};
 use super::explore::Explore;
 use super::stored::Stored;
+use crate::{Error, Loader, Number, Policy, RunOptions};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use horolog::{Error, Loader, Number, Policy, RunOptions};
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -27,6 +28,10 @@ pub struct Arguments {
 pub enum Command {
     /// Simulate a model once, and report on the run
     Run(Box<Run>),
+    /// Simulate a model many times, and give each figure with its confidence interval
+    Batch(Box<Batch>),
+    /// Join the shards of a batch
+    Merge(Merge),
     /// Search all the runs of a model for a violation, a fault or a deadlock
     Explore(Box<Explore>),
     /// Look for errors in a model, without running it
@@ -117,7 +122,7 @@ pub enum Engine {
     Jit,
 }
 
-impl From<Engine> for horolog::Engine {
+impl From<Engine> for crate::Engine {
     fn from(engine: Engine) -> Self {
         match engine {
             Engine::Auto => Self::Auto,
@@ -175,14 +180,14 @@ impl Run {
     }
 }
 
-fn assignment(text: &str) -> Result<(String, String), &'static str> {
+pub fn assignment(text: &str) -> Result<(String, String), &'static str> {
     match text.split_once('=').map(|(param, value)| (param.trim(), value.trim())) {
         Some((param, value)) if !param.is_empty() && !value.is_empty() => Ok((param.to_owned(), value.to_owned())),
         _ => Err("expected a param and its value, such as N=3"),
     }
 }
 
-fn whole(text: &str) -> Result<u64, &'static str> {
+pub fn whole(text: &str) -> Result<u64, &'static str> {
     let number = text.parse::<Number>().ok().and_then(|number| number.to_u64());
     number.ok_or("expected a whole number from 0 to 2^64 - 1, such as 1000 or 1e6")
 }

@@ -1,7 +1,7 @@
 //! Looks after the user during a run: shows progress, warns of a run without end, and hears Ctrl-C.
 
 use super::{Status, output};
-use horolog::{Diagnostic, Model, Progress, RunOptions};
+use crate::{Diagnostic, Model, Progress, RunOptions};
 use indicatif::{HumanCount, ProgressBar, ProgressStyle};
 use std::ops::ControlFlow;
 use std::sync::atomic::{AtomicBool, Ordering};

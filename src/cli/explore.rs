@@ -3,9 +3,9 @@
 use super::arguments::{Engine, Source, seconds, size};
 use super::attendant::{self, FIRST_PROGRESS};
 use super::{Outcome, Status, output};
+use crate::explore::{Coverage, End, Search};
+use crate::{Error, ExploreOptions, Number};
 use clap::{Args, ValueEnum};
-use horolog::explore::{Coverage, End, Search};
-use horolog::{Error, ExploreOptions, Number};
 use indicatif::{HumanBytes, HumanCount, ProgressBar};
 use std::num::NonZero;
 use std::path::PathBuf;

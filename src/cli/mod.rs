@@ -2,18 +2,20 @@
 
 mod arguments;
 mod attendant;
+mod batch;
 mod explore;
 mod output;
 mod stored;
 
+use crate::batch::Connector;
+use crate::report::End;
+use crate::{Error, Hooks, Loader, Message, Method, Model, RunOptions};
 use arguments::{Arguments, Command, Source};
 use attendant::Attendant;
 use clap::Parser;
-use horolog::report::End;
-use horolog::{Error, Hooks, Loader, Message, Method, Model, RunOptions};
 use serde_json::{Value, json};
+use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::process::ExitCode;
 
 #[derive(Clone, Copy)]
 enum Status {
@@ -29,11 +31,14 @@ enum Status {
 /// What a command found, and whether it could print that.
 type Outcome = (Status, io::Result<()>);
 
-pub fn main() -> ExitCode {
-    let Arguments { command, json } = Arguments::parse();
+/// Gives the exit status. The first argument is the program's name, and `connect` serves `batch --scheduler`.
+pub fn main(arguments: impl IntoIterator<Item = OsString>, connect: Option<Connector<'_>>) -> u8 {
+    let Arguments { command, json } = Arguments::parse_from(arguments);
     let outcome = match &command {
         Command::Run(arguments) => arguments.setup().and_then(|(loader, options)| run(loader, &options, json)),
         Command::Explore(arguments) => arguments.execute(json),
+        Command::Batch(arguments) => arguments.execute(json, connect),
+        Command::Merge(arguments) => arguments.execute(json),
         Command::Check(source) => check(source, json),
         Command::Disasm { source, compiling } => disassemble(source, &compiling.options(), json),
     };
@@ -44,10 +49,10 @@ pub fn main() -> ExitCode {
     });
     match printed {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            output::message(&horolog::Diagnostic::error(format!("cannot write the result: {error}")).into());
-            ExitCode::from(Status::Wrong as u8)
+            output::message(&crate::Diagnostic::error(format!("cannot write the result: {error}")).into());
+            Status::Wrong as u8
         }
-        _ => ExitCode::from(status as u8),
+        _ => status as u8,
     }
 }
 
@@ -108,7 +113,7 @@ fn diagnostics(messages: &[Message]) -> Value {
     let describe = |message: &Message| {
         let (diagnostic, position) = (message.diagnostic(), message.position());
         json!({
-            "severity": if diagnostic.severity == horolog::Severity::Error { "error" } else { "warning" },
+            "severity": if diagnostic.severity == crate::Severity::Error { "error" } else { "warning" },
             "message": diagnostic.title,
             "help": diagnostic.help,
             "file": position.map(|(file, _, _)| file),

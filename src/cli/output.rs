@@ -1,6 +1,6 @@
 //! Writes results to standard output, and messages to standard error.
 
-use horolog::{Diagnostic, Message, Model};
+use crate::{Diagnostic, Message, Model};
 use serde::Serialize;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};

@@ -1,8 +1,8 @@
 //! The options for replays and checkpoints.
 
 use super::arguments::seconds;
+use crate::{Checkpoint, Error, Loader, Number, Replay, RunOptions};
 use clap::Args;
-use horolog::{Checkpoint, Error, Loader, Number, Replay, RunOptions};
 use std::path::PathBuf;
 
 #[derive(Args)]

@@ -1,0 +1,3 @@
+//! Times batches.
+
+fn main() {}
