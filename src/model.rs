@@ -127,6 +127,10 @@ impl Model {
         &self.text.sources
     }
 
+    pub(crate) fn checked(&self) -> &model::Model {
+        &self.checked
+    }
+
     pub(crate) fn is_discrete(&self) -> bool {
         self.checked.discrete
     }
