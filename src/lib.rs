@@ -41,7 +41,7 @@ mod replay;
 mod requirements;
 mod stack;
 mod stored;
-mod trace;
+pub mod trace;
 mod whole_file;
 
 pub use batch::{Batch, BatchOptions};
@@ -52,6 +52,7 @@ pub use horolog_compiler::model::Policy;
 pub use horolog_verify::Method;
 pub use horolog_vm::run::Progress;
 pub use horolog_vm::{Diagnostic, Program, Severity, Span, hooks, report};
+pub use input::{Cells, Frame};
 pub use loader::Loader;
 pub use model::Model;
 pub use number::{Number, NumberError};

@@ -1,8 +1,10 @@
 //! Gathers the files, texts and parameters that make up a model.
 
+use crate::input::Source;
 use crate::stack::on_big_stack;
-use crate::{Error, Message, Model, input};
+use crate::{Error, Frame, Message, Model};
 use horolog_compiler::{Sources, pnml};
+use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -11,18 +13,30 @@ use std::sync::Arc;
 const MOST_FILE_MIB: u64 = 256;
 
 /// Builds a [`Model`]. All that is added to it forms one model, as files named together on the command line do.
-#[derive(Clone, Debug, Default)]
+///
+/// It serialises for the same release of Horolog to read, and once it is [pinned](Self::pinned) with all that it loads.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[must_use]
 pub struct Loader {
     parts: Vec<Part>,
     pub(crate) overrides: Vec<(String, String)>,
-    pub(crate) inputs: Vec<PathBuf>,
+    pub(crate) inputs: Vec<Input>,
+    /// Those that it was given, which no output may replace.
+    #[serde(skip)]
+    files: Vec<PathBuf>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 enum Part {
     File(PathBuf),
+    Read { name: String, bytes: Vec<u8> },
     Text { name: String, text: String },
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Input {
+    File(PathBuf),
+    Open(Source),
 }
 
 impl Loader {
@@ -33,7 +47,9 @@ impl Loader {
 
     /// Adds a file, which [`Self::load`] will read. It holds the language, or a net in PNML.
     pub fn file(mut self, path: impl Into<PathBuf>) -> Self {
-        self.parts.push(Part::File(path.into()));
+        let path = path.into();
+        self.files.push(path.clone());
+        self.parts.push(Part::File(path));
         self
     }
 
@@ -53,24 +69,47 @@ impl Loader {
     ///
     /// [`Self::load`] reads its header, and the model keeps it open. Each run streams its rows.
     pub fn input(mut self, path: impl Into<PathBuf>) -> Self {
-        self.inputs.push(path.into());
+        let path = path.into();
+        self.files.extend((path != *"-").then(|| path.clone()));
+        self.inputs.push(Input::File(path));
         self
+    }
+
+    /// Adds recorded values from memory. They mean what they would in a file.
+    pub fn input_frame(mut self, frame: &Frame) -> Self {
+        self.inputs.push(Input::Open(frame.source()));
+        self
+    }
+
+    /// Takes away all the recorded inputs.
+    pub fn without_inputs(self) -> Self {
+        Self { inputs: Vec::new(), ..self }
+    }
+
+    /// Reads the model's files and opens its inputs now. Its clones then load the same, whatever is put in their place.
+    pub fn pinned(self) -> Result<Self, Error> {
+        let pin = |part| match part {
+            Part::File(path) => Ok(Part::Read { name: path.display().to_string(), bytes: read_model(&path)? }),
+            part => Ok(part),
+        };
+        let parts = self.parts.into_iter().map(pin).collect::<Result<_, _>>()?;
+        let inputs = open(self.inputs)?.into_iter().map(Input::Open).collect();
+        // The working directory may change too.
+        let files = self.files.into_iter().map(|path| std::path::absolute(&path).unwrap_or(path)).collect();
+        Ok(Self { parts, inputs, files, ..self })
     }
 
     /// Reads the files, and checks names and types. [`Model::check`] finds the remaining errors.
     pub fn load(self) -> Result<Model, Error> {
-        let (mut gathered, mut files) = (Gathered::default(), Vec::new());
+        let mut gathered = Gathered::default();
         for part in self.parts {
             match part {
                 Part::Text { name, text } => gathered.add_text(name, text)?,
-                Part::File(path) => {
-                    gathered.add_file(&path)?;
-                    files.push(path);
-                }
+                Part::File(path) => gathered.add_file(&path, read_model(&path)?)?,
+                Part::Read { name, bytes } => gathered.add_file(name.as_ref(), bytes)?,
             }
         }
-        files.extend(self.inputs.iter().filter(|path| *path != "-").cloned());
-        let mut model = Model::new(gathered.sources, files, &self.overrides, || input::open(&self.inputs))?;
+        let mut model = Model::new(gathered.sources, self.files, &self.overrides, || open(self.inputs))?;
         // Advice on how to write a net is of no use for a text that nobody wrote.
         model.warnings.retain(|warning| !is_within(warning, &gathered.translated));
         model.warnings.splice(..0, gathered.warnings);
@@ -88,9 +127,8 @@ struct Gathered {
 }
 
 impl Gathered {
-    fn add_file(&mut self, path: &Path) -> Result<(), Error> {
+    fn add_file(&mut self, path: &Path, bytes: Vec<u8>) -> Result<(), Error> {
         let (name, unreadable) = (path.display().to_string(), |cause| Error::Read { path: path.into(), cause });
-        let bytes = read_bytes(path).map_err(unreadable)?;
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         if pnml::is_xml(&bytes) || matches!(extension.to_str(), Some("pnml" | "xml")) {
             return self.add_net(&name, on_big_stack(|| pnml::translate(&name, &bytes)));
@@ -120,6 +158,18 @@ impl Gathered {
 fn is_within(message: &Message, files: &[u32]) -> bool {
     let labels = &message.diagnostic().labels;
     !labels.is_empty() && labels.iter().all(|(span, _)| files.contains(&span.file))
+}
+
+fn open(inputs: Vec<Input>) -> Result<Vec<Source>, Error> {
+    let open = |input| match input {
+        Input::File(path) => Source::open(&path).map_err(|cause| Error::Read { path, cause }),
+        Input::Open(source) => Ok(source),
+    };
+    inputs.into_iter().map(open).collect()
+}
+
+fn read_model(path: &Path) -> Result<Vec<u8>, Error> {
+    read_bytes(path).map_err(|cause| Error::Read { path: path.into(), cause })
 }
 
 pub(crate) fn read(path: &Path) -> io::Result<String> {

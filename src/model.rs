@@ -168,6 +168,9 @@ impl Model {
         lowering.choosing = hooks.chooser.is_some() || hooks.recorder.is_some();
         lowering.recording = hooks.recorder.is_some();
         let mut traces = Traces::open(&options.traces, &self.text.sources)?;
+        if hooks.trace.is_some() {
+            traces.keep(limits.memory);
+        }
         traces.prepare(&self.checked, &mut lowering);
         let mut inquiry = Inquiry::new(&self.checked, options);
         course.prepare(self, &mut lowering)?;
@@ -206,7 +209,7 @@ impl Model {
                 Ok(report) if inquiry.wants_repeat(&report, &mut lowering, &mut limits) => {}
                 Ok(report) => {
                     let report = inquiry.finish(program, report);
-                    return course.accept(&report)?.then(|| traces.finish(&report).map(|()| report)).transpose();
+                    return course.accept(&report)?.then(|| traces.finish(&report, hooks).map(|()| report)).transpose();
                 }
                 Err(Abandoned::Refine(scale)) => {
                     // The model's own constants may not fit the finer scale. The run then ends where it asked for it.

@@ -1,5 +1,6 @@
 //! What a caller can choose about a run.
 
+use crate::trace::Trace;
 use crate::{Checkpoint, Error, Message, Number, Policy, Program, Progress, Replay};
 use horolog_compiler::Options;
 use horolog_vm::Scale;
@@ -83,6 +84,8 @@ pub struct Hooks<'a> {
     pub recorder: Option<Maker<'a, dyn Recorder>>,
     /// Is told of what does not change the result, such as a resumed run that must start from its beginning.
     pub notice: Option<Notice<'a>>,
+    /// Is given the run's trace when it ends. That is kept in memory, in up to a third of `max_memory`.
+    pub trace: Option<&'a mut dyn FnMut(Trace)>,
 }
 
 impl Default for RunOptions {

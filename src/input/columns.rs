@@ -2,7 +2,7 @@
 
 use super::header::{Header, Path, folded};
 use super::problem::{Problem, Reading};
-use super::rows::Source;
+use super::source::Source;
 use super::table::{Column, Table};
 use super::value::Sort;
 use horolog_compiler::model::{External, Model, Value};
@@ -83,7 +83,7 @@ impl<'m> Binder<'m> {
                     .or_insert_with(|| external.family.indices.iter().map(|&ty| Sort::new(ty, self.model)).collect());
                 let args = arguments(external, sorts, &path).map_err(|problem| table.in_header(position, &problem))?;
                 if let Some((first, column)) =
-                    seen.insert((at, format!("{args:?}")), (&table.source.name, position + 1))
+                    seen.insert((at, format!("{args:?}")), (&table.source.name, table.source.column_number(position)))
                 {
                     let problem = Problem::new(format!("is the same location as column {column} of {first}"));
                     return Err(table.in_header(position, &problem.help("give each location one column, in one file")));

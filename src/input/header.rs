@@ -1,7 +1,8 @@
 //! Finds a file's delimiter and its header, and takes a heading apart.
 
 use super::problem::quoted;
-use super::rows::{Rows, Source, bare};
+use super::rows::{Rows, bare};
+use super::source::Source;
 use horolog_vm::Diagnostic;
 use std::io::BufRead;
 use unicode_normalization::UnicodeNormalization;
@@ -27,6 +28,12 @@ pub struct Header {
 impl Header {
     /// The first row that has a column of times and one for an external function. Failing that, the first with times.
     pub fn find(source: &Source, is_external: impl Fn(&str) -> bool) -> Result<Self, Diagnostic> {
+        if source.is_frame {
+            let mut rows = Rows::new(source, b',');
+            rows.advance().map_err(|unreadable| *unreadable)?;
+            let missing = || Diagnostic::error(format!("`{}` has no `time` column", source.name));
+            return Self::of(&rows, b',', is_external).ok_or_else(missing);
+        }
         let stated = match source.text().fill_buf() {
             Ok([b's', b'e', b'p', b'=', delimiter, b'\r' | b'\n', ..]) => Some([*delimiter]),
             _ => None,

@@ -5,11 +5,13 @@
 
 mod columns;
 mod feed;
+mod frame;
 mod header;
 mod notation;
 mod number;
 mod problem;
 mod rows;
+mod source;
 mod stamp;
 mod table;
 mod value;
@@ -17,14 +19,14 @@ mod value;
 use crate::Error;
 use columns::Binder;
 use feed::Merge;
+pub use frame::{Cells, Frame};
 use horolog_compiler::model::{External, Model};
 use horolog_compiler::{Checked, Sources};
 use horolog_vm::feed::Feed;
 use horolog_vm::{Diagnostic, Scale, Severity};
 pub use number::{hold, read_exact};
-pub use rows::Source;
+pub use source::Source;
 use stamp::Stamp;
-use std::path::PathBuf;
 use std::sync::Arc;
 use table::Table;
 
@@ -40,11 +42,6 @@ pub struct Inputs {
 
 /// There is a model unless a diagnostic is an error.
 type Loaded = (Option<(Model, Inputs)>, Vec<Diagnostic>);
-
-pub fn open(paths: &[PathBuf]) -> Result<Vec<Source>, Error> {
-    let open = |path: &PathBuf| Source::open(path).map_err(|cause| Error::Read { path: path.clone(), cause });
-    paths.iter().map(open).collect()
-}
 
 /// Checks a model twice: alone, to learn what the files' columns can name, and then with those as its sources.
 pub fn check(

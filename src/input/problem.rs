@@ -1,5 +1,6 @@
 //! What can be wrong with a cell, and how a message says where it is.
 
+use super::Source;
 use horolog_vm::{Diagnostic, Scale};
 
 /// How many characters of a cell a message quotes.
@@ -30,10 +31,11 @@ impl Problem {
     }
 
     /// `row` counts from 1, as a reader of the file would, and `column` from 0.
-    pub fn at(&self, file: &str, row: u64, column: usize, heading: Option<&str>, cell: &[u8]) -> Diagnostic {
+    pub fn at(&self, source: &Source, row: u64, column: usize, heading: Option<&str>, cell: &[u8]) -> Diagnostic {
         let heading = heading.map_or(String::new(), |heading| format!(" ({})", quoted(heading.as_bytes())));
         let cell = if cell.is_empty() { "the cell".to_owned() } else { quoted(cell) };
-        let title = format!("{file}, row {row}, column {}{heading}: {cell} {}", column + 1, self.predicate);
+        let column = source.column_number(column);
+        let title = format!("{}, column {column}{heading}: {cell} {}", source.row_name(row), self.predicate);
         Diagnostic { help: self.help.clone(), ..Diagnostic::error(title) }
     }
 }

@@ -1,65 +1,16 @@
-//! A file that can be read again and again, and its rows of cells.
+//! The rows of cells in a file.
 
+use super::Source;
 use csv_core::ReadRecordResult;
-use encoding_rs_io::DecodeReaderBytesBuilder;
 use horolog_vm::Diagnostic;
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::io::{BufRead, BufReader, Read};
 
 const MOST_ROW_MIB: usize = 16;
 const MOST_CELLS: usize = 1 << 20;
-const BUFFER_BYTES: usize = 1 << 16;
-
-/// A file as long as it was when it was opened, and a place in it. Each clone moves on its own.
-#[derive(Clone)]
-pub struct Source {
-    pub name: Arc<str>,
-    file: Arc<Mutex<File>>,
-    position: u64,
-    length: u64,
-}
-
-impl Source {
-    /// A run may start again, so what comes from a pipe is kept in a temporary file.
-    pub fn open(path: &Path) -> io::Result<Self> {
-        let spool = |pipe: &mut dyn Read| {
-            let mut copy = tempfile::tempfile()?;
-            io::copy(pipe, &mut copy).map(|_| copy)
-        };
-        let (name, file) = if path == "-" {
-            ("standard input".to_owned(), spool(&mut io::stdin())?)
-        } else {
-            let mut file = File::open(path)?;
-            (path.display().to_string(), if file.metadata()?.is_file() { file } else { spool(&mut file)? })
-        };
-        Ok(Self { name: name.into(), length: file.metadata()?.len(), file: Arc::new(Mutex::new(file)), position: 0 })
-    }
-
-    /// As UTF-8, if it is that or has a byte order mark. It ends with a line end.
-    pub fn text(&self) -> BufReader<Box<dyn Read + Send>> {
-        let decoded = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(self.clone());
-        BufReader::with_capacity(BUFFER_BYTES, Box::new(decoded.chain(&b"\n"[..])))
-    }
-}
-
-impl Read for Source {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut file = self.file.lock().unwrap_or_else(PoisonError::into_inner);
-        file.seek(SeekFrom::Start(self.position))?;
-        let count = (&*file).take(self.length - self.position).read(buffer)?;
-        if count == 0 && self.position < self.length && !buffer.is_empty() {
-            return Err(io::Error::other("it has become shorter since it was opened"));
-        }
-        self.position += count as u64;
-        Ok(count)
-    }
-}
 
 /// A reader, and the row that it read last.
 pub struct Rows {
-    name: Arc<str>,
+    source: Source,
     text: BufReader<Box<dyn Read + Send>>,
     parser: csv_core::Reader,
     /// The cells, end to end, and where each ends. Both have room to spare.
@@ -72,7 +23,7 @@ pub struct Rows {
 impl Rows {
     pub fn new(source: &Source, delimiter: u8) -> Self {
         Self {
-            name: source.name.clone(),
+            source: source.clone(),
             text: source.text(),
             parser: csv_core::ReaderBuilder::new().delimiter(delimiter).build(),
             bytes: vec![0; 1 << 10],
@@ -103,7 +54,8 @@ impl Rows {
             match result {
                 ReadRecordResult::Record => {
                     // The parser counts line feeds, which a file may do without.
-                    self.number = (self.number + 1).max(self.parser.line() - u64::from(ended_line));
+                    let line = if self.source.is_frame { 0 } else { self.parser.line() - u64::from(ended_line) };
+                    self.number = line.max(self.number + 1);
                     self.width = width;
                     return Ok(true);
                 }
@@ -129,10 +81,10 @@ impl Rows {
 
     #[cold]
     fn unreadable(&self, cause: &str) -> Box<Diagnostic> {
-        Box::new(Diagnostic::error(format!("{}, row {}: {cause}", self.name, self.number + 1)))
+        Box::new(Diagnostic::error(format!("{}: {cause}", self.source.row_name(self.number + 1))))
     }
 
-    /// The line on which the row ends, counted from 1.
+    /// The line on which the row ends, counted from 1. A frame's row is one line, whatever its cells hold.
     pub fn number(&self) -> u64 {
         self.number
     }

@@ -3,7 +3,8 @@
 use super::header::{self, Header};
 use super::notation::{self, Mark};
 use super::problem::Problem;
-use super::rows::{Rows, Source, bare};
+use super::rows::{Rows, bare};
+use super::source::Source;
 use super::stamp::{self, Order, Stamp, Stamps};
 use super::value::Sort;
 use horolog_vm::{Diagnostic, Type};
@@ -113,12 +114,12 @@ impl Table {
     }
 
     pub fn in_header(&self, position: usize, problem: &Problem) -> Diagnostic {
-        problem.at(&self.source.name, self.header.row, position, None, self.header.headings[position].as_bytes())
+        problem.at(&self.source, self.header.row, position, None, self.header.headings[position].as_bytes())
     }
 
     pub fn in_row(&self, rows: &Rows, position: usize, problem: &Problem) -> Diagnostic {
         let heading = self.header.headings.get(position).map(String::as_str);
-        problem.at(&self.source.name, rows.number(), position, heading, rows.cell(position))
+        problem.at(&self.source, rows.number(), position, heading, rows.cell(position))
     }
 
     /// Looks at the first row, to see how times are written.

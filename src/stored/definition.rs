@@ -78,9 +78,8 @@ impl Definition {
     pub fn complete(&self, mut loader: Loader) -> Loader {
         loader.overrides.splice(..0, self.set.clone());
         if loader.inputs.is_empty() {
-            loader
-                .inputs
-                .extend(self.inputs.iter().map(|input| PathBuf::from(&input.name)).filter(|path| path.is_file()));
+            let paths = self.inputs.iter().map(|input| PathBuf::from(&input.name));
+            loader = paths.filter(|path| path.is_file()).fold(loader, Loader::input);
         }
         loader
     }

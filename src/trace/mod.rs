@@ -1,27 +1,35 @@
-//! Writes the traces of a run.
+//! The traces of a run, in files and in memory.
 //!
-//! One of two sources gives rows of cells to a [`Writer`] for each file: `declared` if the model has `trace`
-//! declarations, and else `changes`.
+//! [`crate::Hooks::trace`] is given a [`Trace`], which lays itself out as a [`Table`].
+
+// One of two sources gives rows of cells to a `Writer` for each file: `declared` if the model has `trace`
+// declarations, and else `changes`.
 
 mod catalogue;
 mod changes;
+mod column;
 mod csv;
 mod declared;
 mod json_lines;
+mod kept;
 mod numerals;
 mod piece;
 mod spool;
+mod table;
 mod vcd;
 
+pub use column::Column;
+pub use kept::Trace;
+pub use table::{Layout, Table};
+
 use crate::whole_file::{self, WholeFile};
-use crate::{Error, Program, Report};
+use crate::{Error, Hooks, Program, Report};
 use catalogue::{Catalogue, Cell, Location};
 use changes::Changes;
 use declared::Declared;
 use horolog_compiler::{Options, Sources, model};
 use horolog_vm::Machine;
 use horolog_vm::hooks::{Instance, Record};
-use horolog_vm::program::Trace;
 use horolog_vm::report::Exact;
 use horolog_vm::run::Survey;
 use std::cell::RefCell;
@@ -39,14 +47,14 @@ enum Format {
 
 /// The values of one instance of a declaration.
 struct Row<'a> {
-    trace: &'a Trace,
+    trace: &'a horolog_vm::program::Trace,
     instance: u64,
     /// The series of the other cells follow it.
     first_series: usize,
     cells: &'a [Cell],
 }
 
-/// Writes one file.
+/// Writes one file, or keeps the trace in memory.
 trait Writer: Send {
     /// Tells what the locations of a sparse series hold until they are written.
     fn blank(&mut self, series: usize, cell: &Cell) -> io::Result<()>;
@@ -69,6 +77,10 @@ trait Writer: Send {
 
     /// `end` is the time that the run reached.
     fn finish(&mut self, end: &Exact) -> io::Result<()>;
+
+    fn kept(self: Box<Self>) -> Option<Trace> {
+        None
+    }
 }
 
 /// The writers of one attempt at a run. After a failure they write no more.
@@ -101,6 +113,8 @@ impl SharedWriters {
 /// The trace files of one run, of which there may be none.
 pub(crate) struct Traces {
     files: Vec<(Format, WholeFile)>,
+    /// The most bytes for a trace in memory, if one is wanted. Its writer is the last.
+    kept: Option<usize>,
     sources: Arc<Sources>,
     writers: SharedWriters,
     declared: RefCell<Option<Declared>>,
@@ -111,22 +125,32 @@ impl Traces {
         let files = paths.iter().map(|path| Ok((Format::of(path)?, WholeFile::create(path)?)));
         Ok(Self {
             files: files.collect::<Result<_, _>>()?,
+            kept: None,
             sources: sources.clone(),
             writers: SharedWriters::default(),
             declared: RefCell::default(),
         })
     }
 
+    /// Has the trace kept in memory too. Two thirds of the limit are left for a table, and for the run.
+    pub fn keep(&mut self, memory_limit: usize) {
+        self.kept = Some(memory_limit / 3);
+    }
+
+    fn are_wanted(&self) -> bool {
+        !self.files.is_empty() || self.kept.is_some()
+    }
+
     /// Asks for the bytecode that the traces need.
     pub fn prepare(&self, model: &model::Model, lowering: &mut Options) {
-        let (wanted, declared) = (!self.files.is_empty(), !model.traces.is_empty());
+        let (wanted, declared) = (self.are_wanted(), !model.traces.is_empty());
         lowering.recording |= wanted && !declared;
         lowering.tracing = wanted && declared;
     }
 
     /// Starts the files afresh, for an attempt at the run.
     pub fn attach(&mut self, program: &Arc<Program>, machine: &mut Machine) -> Result<(), Error> {
-        if self.files.is_empty() {
+        if !self.are_wanted() {
             return Ok(());
         }
         // The last attempt's writers flush as they go.
@@ -136,6 +160,9 @@ impl Traces {
         for (format, file) in &mut self.files {
             let writer = format.writer(file, catalogue.clone(), &self.sources).map_err(|cause| file.error(cause))?;
             self.writers.lock().all.push(writer);
+        }
+        if let Some(most_bytes) = self.kept {
+            self.writers.lock().all.push(Box::new(Trace::new(catalogue.clone(), most_bytes)));
         }
         if program.traces.is_empty() {
             machine.add_recorder(Box::new(Changes::new(catalogue, self.writers.clone())));
@@ -156,13 +183,19 @@ impl Traces {
         self.writers.lock().failure.is_some()
     }
 
-    pub fn finish(self, report: &Report) -> Result<(), Error> {
+    pub fn finish(self, report: &Report, hooks: &mut Hooks<'_>) -> Result<(), Error> {
         let mut writers = std::mem::take(&mut *self.writers.lock());
         writers.each(|writer| writer.finish(report.time()));
-        match writers.failure {
-            Some((at, cause)) => Err(self.files[at].1.error(cause)),
-            None => self.files.into_iter().try_for_each(|(_, file)| file.finish()),
+        if let Some((at, cause)) = writers.failure {
+            return Err(match self.files.get(at) {
+                Some((_, file)) => file.error(cause),
+                None => Error::Options(format!("cannot keep the trace in memory: {cause}")),
+            });
         }
+        if let Some((tell, trace)) = hooks.trace.as_mut().zip(writers.all.pop().and_then(Writer::kept)) {
+            tell(trace);
+        }
+        self.files.into_iter().try_for_each(|(_, file)| file.finish())
     }
 }
 
