@@ -256,12 +256,8 @@ impl Model {
     }
 
     pub(crate) fn compile(&self, options: &Options) -> Result<Arc<Compiled>, Error> {
-        self.cache.get_or_make(options, || {
-            let program = on_big_stack(|| horolog_compiler::lower(&self.checked, options))
-                .map_err(|diagnostics| Error::Model(Message::all(diagnostics, &self.text.sources)))?;
-            horolog_vm::verify(&program).map_err(Error::Internal)?;
-            Ok(program)
-        })
+        let refuse = |diagnostics| Error::Model(Message::all(diagnostics, &self.text.sources));
+        self.cache.compile(&self.checked, options, refuse)
     }
 }
 

@@ -25,7 +25,7 @@ pub fn statements(root: &Stmt) -> impl Iterator<Item = &Stmt> {
 pub fn operands(expr: &Expr) -> Vec<&Expr> {
     use ExprKind::*;
     match &expr.kind {
-        Const(_) | Local(_) | Now | Interrupted | Remaining => Vec::new(),
+        Const(_) | Knob(..) | Local(_) | Now | Interrupted | Remaining => Vec::new(),
         Var(_, args) | Table(_, args) | Call(_, args) | Builtin(_, args) | Sample(_, args) => args.iter().collect(),
         Convert(a) | Not(a) | Negate(a) => vec![a],
         At(a, b) | Logic(_, a, b) | Compare(_, a, b) | Arithmetic(_, a, b) | Let(_, a, b) => vec![a, b],

@@ -14,7 +14,7 @@ pub const MOST_CANDIDATES: u64 = 1 << 24;
 /// A position in [`Property::variables`].
 pub type VariableId = usize;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Property {
     pub family: Family,
     /// Of the formula.
@@ -27,7 +27,7 @@ pub struct Property {
     pub mentions: Vec<Mention>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Variable {
     pub name: String,
     pub ty: Type,

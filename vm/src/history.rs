@@ -99,6 +99,18 @@ impl History {
         Self { signals: vec![Signal::default(); signals], ..Self::default() }
     }
 
+    pub(crate) fn reset(&mut self) {
+        for signal in &mut self.signals {
+            signal.changes.clear();
+            signal.lines.clear();
+        }
+        if !self.keyed.is_empty() {
+            self.keyed.clear();
+        }
+        self.cleared.clear();
+        self.kept = 0;
+    }
+
     #[inline]
     pub(crate) fn note(&mut self, signal: usize, change: Change, line: Line) {
         self.kept += usize::from(self.signals[signal].extend(change, line));

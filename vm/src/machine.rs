@@ -42,10 +42,7 @@ impl Machine {
         let mut memory = Memory::new(program.state.end as usize, memory_limit_bytes);
         let nothing = Program::default();
         let program = if memory.exhausted() { &nothing } else { program };
-        for (address, words) in &program.data {
-            memory.words_mut()[*address as usize..][..words.len()].copy_from_slice(words);
-        }
-        memory[header::SEED as usize] = mix(seed as i64, run as i64);
+        load(program, seed, run, &mut memory);
         Self {
             scheduler: Scheduler::new(program, &mut memory),
             memory,
@@ -61,6 +58,17 @@ impl Machine {
             recording: Recording::new(program),
             chooser: None,
         }
+    }
+
+    /// Makes it as new, for another run of its program, but keeps the room that it has. It must not be exhausted.
+    pub fn reset(&mut self, program: &Program, seed: u64, run: u64) {
+        self.memory.truncate(program.state.end as usize);
+        self.memory.words_mut().fill(0);
+        load(program, seed, run, &mut self.memory);
+        self.scheduler.reset(&mut self.memory);
+        self.history.reset();
+        self.sketches.forget();
+        (self.watchers, self.lines, self.tables.areas, self.updates.records) = Default::default();
     }
 
     /// Whether memory has run out. Engines test it after each service that `Grows`.
@@ -123,10 +131,10 @@ impl Machine {
         self.tables.entries(&self.memory, table as usize)
     }
 
-    /// The least sample that a share `q` of the samples do not exceed, within 1%. `handle` is the word that `Sketch`
-    /// keeps.
-    pub fn quantile(&self, handle: i64, q: f64) -> Option<f64> {
-        self.sketches.quantile(handle, q)
+    /// For each of some shares, the least sample that so many of the samples do not exceed, within 1%.
+    /// `handle` is the word that `Sketch` keeps.
+    pub fn quantiles<const N: usize>(&self, handle: i64, shares: [f64; N]) -> Option<[f64; N]> {
+        self.sketches.quantiles(handle, shares)
     }
 
     /// Forgets all samples. Handles stay valid.
@@ -145,4 +153,11 @@ impl Machine {
     pub fn add_recorder(&mut self, recorder: Box<dyn Recorder>) {
         self.recording.recorders.push(recorder);
     }
+}
+
+fn load(program: &Program, seed: u64, run: u64, memory: &mut Memory) {
+    for (address, words) in &program.data {
+        memory.words_mut()[*address as usize..][..words.len()].copy_from_slice(words);
+    }
+    memory[header::SEED as usize] = mix(seed as i64, run as i64);
 }

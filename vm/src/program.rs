@@ -78,6 +78,12 @@ impl Program {
         [self.initialise, self.run, self.settle, self.survey]
     }
 
+    /// Whether an engine that was made for one runs the other too.
+    pub fn has_code_of(&self, other: &Self) -> bool {
+        let traits = |this: &Self| (this.entries(), this.recursion, this.guarded, this.sites.len());
+        traits(self) == traits(other) && self.functions == other.functions
+    }
+
     /// The family and the instance of the process that has a rank, or a number.
     pub fn process_of(&self, rank: i64) -> Option<(&Process, usize)> {
         let (processes, number) = (&self.processes, (rank & ((1 << self.process_bits) - 1)) as u32);
@@ -87,7 +93,7 @@ impl Program {
     }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Function {
     pub name: String,
     /// The first registers take the arguments.

@@ -73,9 +73,14 @@ impl Scale {
         Self { ticks, ..self.clone() }.fitted()
     }
 
+    /// The power of ten of a delay, which is all that [`Self::resolving`] goes by.
+    pub fn decade(delay: f64) -> f64 {
+        libm::floor(libm::log10(delay))
+    }
+
     /// This scale with a resolution of which a `delay` is more than a million.
     pub fn resolving(&self, delay: f64) -> Option<Self> {
-        let exponent = (libm::floor(libm::log10(delay)) - 7.0).clamp(-40.0, 0.0) as i32;
+        let exponent = (Self::decade(delay) - 7.0).clamp(-40.0, 0.0) as i32;
         let resolution = BigRational::from_integer(10.into()).pow(exponent);
         if self.resolution.as_ref().is_some_and(|known| *known <= resolution) {
             return Some(self.clone());

@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
                 let head = self.bounded_head(item, indices)?;
                 self.trace(head, trace)?;
             }
-            Declared::Experiment(plans) => self.experiment(plans)?,
+            Declared::Experiment(plans) => self.experiment(self.full_name(item), plans)?,
             _ => {}
         }
         Ok(())

@@ -1,12 +1,16 @@
-//! Checks the names and types in properties and experiments.
+//! Checks properties and experiments.
 
 use super::Checker;
 use super::expr::Want;
 use super::frame::Setting;
 use super::problems::{Res, error};
-use crate::model::{Expr, ExprKind, Head};
+use super::value::as_exact;
+use crate::model::{Experiment, Expr, ExprKind, Head, Sweep, Value};
 use crate::syntax::tree::{self, Domain, Plan};
+use horolog_vm::report::Exact;
 use horolog_vm::{Span, Type};
+use num_rational::BigRational;
+use num_traits::{One, ToPrimitive};
 
 impl<'a> Checker<'a> {
     pub(super) fn property(&mut self, head: Head, formula: &'a tree::Expr<'a>) -> Res<()> {
@@ -31,33 +35,87 @@ impl<'a> Checker<'a> {
         Ok(Expr { ty: value.ty, kind: ExprKind::At(Box::new(value), Box::new(time)), span })
     }
 
-    pub(super) fn experiment(&mut self, plans: &'a [Plan<'a>]) -> Res<()> {
+    pub(super) fn experiment(&mut self, name: String, plans: &'a [Plan<'a>]) -> Res<()> {
         self.distinct(
             plans.iter().filter_map(|plan| if let Plan::Option(keyword, _) = plan { Some(*keyword) } else { None }),
         )?;
-        let outcomes = self.each(plans, |this, plan| match plan {
-            Plan::Vary { param, values, step } => this.vary(param, values, *step),
+        let mut experiment = Experiment { name, ..Experiment::default() };
+        self.each(plans, |this, plan| match plan {
+            Plan::Vary { param, values, step } => {
+                this.vary(param, values, *step).map(|axis| experiment.axes.push(axis))
+            }
             Plan::Option(keyword, value) => {
                 let ty = if matches!(keyword.text, "until" | "warmup") { Type::Time } else { Type::Nat };
-                this.static_value(value, ty).map(drop)
+                let number = as_exact(&this.static_value(value, ty)?).ok();
+                let count = number.as_ref().and_then(ToPrimitive::to_u64);
+                match keyword.text {
+                    "until" => experiment.until = number,
+                    "warmup" => experiment.warmup = number,
+                    "runs" => experiment.runs = count,
+                    "steps" => experiment.steps = count,
+                    _ => experiment.seed = count,
+                }
+                Ok(())
             }
-        });
-        outcomes.map(drop)
+        })?;
+        self.model.experiments.push(experiment);
+        Ok(())
     }
 
-    fn vary(&mut self, param: &tree::Path<'a>, values: &'a Domain<'a>, step: Option<&'a tree::Expr<'a>>) -> Res<()> {
+    fn vary(
+        &mut self,
+        param: &tree::Path<'a>,
+        domain: &'a Domain<'a>,
+        step: Option<&'a tree::Expr<'a>>,
+    ) -> Res<(String, Sweep)> {
         let item = self.param(self.frame.scope, param)?;
-        let usual = self.signature(item)?.ty;
-        let values = match (values, step) {
+        let (name, usual) = (self.full_name(item), self.signature(item)?.ty);
+        let values = match (domain, step) {
             (Domain::Range(lo, hi), _) => self.each([*lo, *hi].into_iter().chain(step), Self::number)?,
             (_, Some(step)) => return self.fail(error(step.span, "`step` goes with a range `lo..hi`")),
             (Domain::Set(members, _), None) => self.unify(members, Want::Like(usual))?.0,
-            (Domain::Named(_), None) => return self.ty(values).map(drop),
+            (Domain::Named(_), None) => return self.ty(domain).map(|sort| (name, self.members_of(sort))),
         };
-        let outcomes = self.each(values, |this, value| match super::convert::join(usual, value.ty) {
-            Some(_) => this.require(&value, &[]),
+        let values = self.each(values, |this, value| match super::convert::join(usual, value.ty) {
+            Some(_) => Ok((this.require(&value, &[])?, value.ty)),
             None => this.mismatch(value.span, &this.type_name(usual), value.ty),
+        })?;
+        if !matches!(domain, Domain::Range(..)) {
+            return Ok((name, Sweep::Values(values.iter().map(|(value, ty)| self.spell(value, *ty)).collect())));
+        }
+        let mut numbers = values.iter().map(|(value, _)| match value {
+            Value::Float(float) => BigRational::from_float(*float),
+            _ => as_exact(value).ok(),
         });
-        outcomes.map(drop)
+        let mut next = || numbers.next().unwrap_or(Some(BigRational::one()));
+        Ok(match (next(), next(), next()) {
+            (Some(lo), Some(hi), Some(step)) => (name, Sweep::Range { lo, hi, step }),
+            _ => (name, Sweep::Values(Vec::new())),
+        })
+    }
+
+    /// A sort without end has none that can be listed.
+    fn members_of(&self, sort: Type) -> Sweep {
+        let whole = |integer: i64| BigRational::from_integer(integer.into());
+        match (sort, sort.bounds()) {
+            (Type::Range { lo, hi }, _) => Sweep::Range { lo: whole(lo), hi: whole(hi), step: whole(1) },
+            (_, bounds) => {
+                let members = bounds.into_iter().flat_map(|(lo, hi)| lo..=hi);
+                Sweep::Values(members.map(|member| self.spell(&Value::Int(member), sort)).collect())
+            }
+        }
+    }
+
+    fn spell(&self, value: &Value, ty: Type) -> String {
+        match (value, ty) {
+            (Value::Undef, _) => "undef".to_owned(),
+            (Value::Int(truth), Type::Bool) => (*truth != 0).to_string(),
+            (Value::Int(member), Type::Enum { sort, .. }) => {
+                self.model.enumerations[sort as usize].members[*member as usize].clone()
+            }
+            (Value::Int(integer), _) => integer.to_string(),
+            (Value::Exact(number), _) => Exact::from(number.clone()).to_string(),
+            (Value::Float(float), _) => float.to_string(),
+        }
     }
 }

@@ -28,7 +28,7 @@ pub fn as_integer(value: &Value) -> Result<i64, Fault> {
     if let Value::Int(value) = value { Ok(*value) } else { Err(USES_UNDEF) }
 }
 
-fn as_exact(value: &Value) -> Result<BigRational, Fault> {
+pub fn as_exact(value: &Value) -> Result<BigRational, Fault> {
     match value {
         Value::Undef => Err(USES_UNDEF),
         Value::Int(value) => Ok(BigRational::from_integer((*value).into())),

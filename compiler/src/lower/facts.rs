@@ -29,6 +29,8 @@ pub enum Mark {
     Rounds,
     /// So is one whose size shows only as the model runs.
     RoundsUnforeseen,
+    /// A delay with no upper bound is drawn with the longest foreseen one as its mean.
+    DrawsFromLongest,
     MayBeUndef(VarId),
     AttributeMayBeUndef(String),
     /// Stands for the last two, for every name.
@@ -56,7 +58,43 @@ pub enum Mark {
 /// How much finer the resolution starts if some delays cannot be foreseen.
 const CAUTION: f64 = 100.0;
 
+/// All that lowering has chosen from the sizes of a model's numbers.
+#[derive(PartialEq)]
+pub struct Sizing {
+    pub scale: Scale,
+    delays: Option<(f64, f64)>,
+    /// Whether each of `Rounds`, `RoundsUnforeseen` and `DrawsFromLongest` is marked.
+    marks: [bool; 3],
+    /// The places that may ask for a finer resolution.
+    watched: Vec<Key>,
+}
+
+impl Sizing {
+    /// Whether the choice would be the same if a delay of one size had the other.
+    pub fn takes_alike(&self, a: f64, b: f64) -> bool {
+        let [rounds, unforeseen, _] = self.marks;
+        let caution = if unforeseen { CAUTION } else { 1.0 };
+        let decade = |size: f64| (size.is_normal() && size > 0.0).then(|| Scale::decade(size / caution));
+        if rounds { decade(a) == decade(b) } else { (a > 0.0) == (b > 0.0) }
+    }
+
+    /// Whether the code depends on no more of the numbers than their denominators and powers of ten.
+    pub fn is_coarse(&self) -> bool {
+        let [.., draws_from_longest] = self.marks;
+        !(draws_from_longest || self.scale.wide)
+    }
+}
+
 impl Facts {
+    pub fn sizing(&self) -> Sizing {
+        Sizing {
+            scale: self.scale.clone(),
+            delays: self.delays,
+            marks: [Mark::Rounds, Mark::RoundsUnforeseen, Mark::DrawsFromLongest].map(|mark| self.has(mark)),
+            watched: self.fields.keys().filter(|key| matches!(key, Key::Credit(_))).cloned().collect(),
+        }
+    }
+
     pub fn has(&self, mark: Mark) -> bool {
         self.marks.contains(&mark)
     }

@@ -51,6 +51,7 @@ pub enum Key {
     Cost,
     /// How long it is since a rounded value was small: see `round`.
     Credit(Span),
+    Knobs,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]

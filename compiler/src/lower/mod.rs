@@ -28,6 +28,8 @@ mod waiting;
 mod watch;
 
 pub use exploring::Exploration;
+pub use facts::Sizing;
+pub use values::{constant_float, constant_width, typical_size};
 
 use crate::ir::{Body, Frames};
 use crate::model::{Model, Ndr, Policy, Probe};
@@ -68,6 +70,8 @@ pub struct Options {
     /// With `choosing`, makes a run take the turns that a search does: each step gives way to the scheduler, the
     /// change of a `cycle` is a delayed write, the policies are a search's, and the chooser hears of every turn.
     pub stepwise: bool,
+    /// How many knobs the model has. If any, they are the last of the program's data.
+    pub knobs: u32,
 }
 
 impl Options {
@@ -108,6 +112,10 @@ struct Lowering<'m> {
 }
 
 pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic>> {
+    lower_and_size(model, options).map(|(program, _)| program)
+}
+
+pub fn lower_and_size(model: &Model, options: &Options) -> Result<(Program, Sizing), Vec<Diagnostic>> {
     let simplified = options.exploring.map(|_| exploring::simplified(model, options));
     let (model, options) = simplified.as_ref().map_or((model, options), |(model, options)| (model, options));
     let usage = Usage::of(model);
@@ -121,7 +129,7 @@ pub fn lower(model: &Model, options: &Options) -> Result<Program, Vec<Diagnostic
             return Err(pass.errors);
         }
         if pass.learnt == known {
-            return pass.into_program();
+            return Ok((pass.into_program()?, known.sizing()));
         }
         known = pass.learnt;
         passes += 1;
@@ -196,6 +204,7 @@ impl<'m> Lowering<'m> {
         if self.is_exploring() {
             self.describe_for_search();
         }
+        self.declare_knobs();
     }
 
     fn into_program(mut self) -> Result<Program, Vec<Diagnostic>> {

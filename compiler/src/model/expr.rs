@@ -18,7 +18,7 @@ pub enum Value {
     Float(f64),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Expr {
     pub kind: ExprKind,
     /// Integer arithmetic is of type `Int`, whatever its operands. A computed `Time` may be negative until converted.
@@ -26,10 +26,13 @@ pub struct Expr {
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ExprKind {
     /// `undef` takes the type of its surroundings.
     Const(Value),
+    /// A number that the program holds at this position among its knobs. The value is one that it may be set to, and
+    /// tells only its sign and its size.
+    Knob(u32, Value),
     Local(LocalId),
     /// `CT`.
     Now,
@@ -139,13 +142,13 @@ pub enum Fold {
 }
 
 /// `x in S, y in R with filter`. A later domain may read an earlier name.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Binder {
     pub names: Vec<(LocalId, Domain)>,
     pub filter: Option<Expr>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "a binder has few")]
 pub enum Domain {
     /// A finite type, or in a property any type. A range with constant ends is one too.
@@ -168,7 +171,7 @@ pub enum Query {
 /// The attribute of a token from `get` that says whether one came. No model can name it.
 pub const CAME: &str = "";
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Token {
     /// `head(q)`: its attributes are `undef` if no token is ready.
     Head(PlaceRef),

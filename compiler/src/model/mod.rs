@@ -27,7 +27,7 @@ pub type ObservationId = usize;
 /// A bound name. No two binders in a model share one.
 pub type LocalId = usize;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Model {
     pub discrete: bool,
     /// Set by `time continuous resolution r`.
@@ -63,10 +63,11 @@ pub struct Model {
     /// Only while the model is lowered for a search.
     pub observers: Observers,
     pub traces: Vec<Trace>,
+    pub experiments: Vec<Experiment>,
 }
 
 /// A family as declared, with a bound name for each index, whether or not the text names it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Head {
     pub family: Family,
     pub indices: Vec<LocalId>,
@@ -97,7 +98,7 @@ impl Default for Ndr {
 }
 
 /// The configured delays that do not belong to one variable or rule.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Costs {
     pub guard: Option<Delay>,
     pub choose: Option<Delay>,
@@ -121,7 +122,7 @@ pub enum Operator {
 ///
 /// Indices are of any type but `Float`. With one that is not finite the function is sparse, and its initial value
 /// neither samples nor reads anything that changes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Var {
     pub head: Head,
     pub ty: Type,
@@ -136,7 +137,7 @@ pub struct Var {
 }
 
 /// A constant with finite indices. Its values are in the order of [`Family`]'s instances.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Table {
     pub family: Family,
     pub ty: Type,
@@ -144,7 +145,7 @@ pub struct Table {
 }
 
 /// A `def`, or an `external` function that an expression gives.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Def {
     pub name: String,
     pub params: Vec<(LocalId, Type)>,
@@ -159,7 +160,7 @@ pub struct Def {
 }
 
 /// Rules do not recurse.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
     pub name: String,
     pub params: Vec<(LocalId, Type)>,
@@ -167,21 +168,21 @@ pub struct Rule {
     pub cost: Option<Delay>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 #[expect(clippy::large_enum_variant, reason = "it is never moved in bulk")]
 pub enum Actor {
     Agent(Agent),
     Transition(Box<Transition>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Agent {
     pub head: Head,
     pub body: Stmt,
 }
 
 /// An `external` function as it is declared, whatever gives its values.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct External {
     pub family: Family,
     pub ty: Type,
@@ -191,14 +192,14 @@ pub struct External {
 }
 
 /// The locations of an external variable that the columns of files drive. Columns are numbered through all of these.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Recorded {
     pub var: VarId,
     pub locations: Vec<Vec<Value>>,
 }
 
 /// Drives locations of an external variable: one instance of `head` for each. No two inputs drive one location.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Input {
     pub head: Head,
     pub var: VarId,
@@ -209,20 +210,20 @@ pub struct Input {
     pub source: Source,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Source {
     /// Pairs of a time, of the clock's type, and a value. Both may read the indices, and nothing that changes.
     Schedule(Vec<(Expr, Expr)>),
     Cycle(Vec<(Expr, Delay)>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Invariant {
     pub head: Head,
     pub condition: Expr,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Average {
     pub head: Head,
     /// A `Float`.
@@ -231,7 +232,7 @@ pub struct Average {
 }
 
 /// An expression whose history is kept. If its head is that of a sparse variable, it is that variable.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Probe {
     pub head: Head,
     /// Any `@` in it stands for the present.
@@ -239,7 +240,7 @@ pub struct Probe {
 }
 
 /// A `trace` declaration.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Trace {
     pub head: Head,
     /// The name of each column.
@@ -252,8 +253,32 @@ pub struct Trace {
     pub every: Option<BigRational>,
 }
 
+/// An `experiment` declaration.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Experiment {
+    pub name: String,
+    /// The full name of each `param` that it varies.
+    pub axes: Vec<(String, Sweep)>,
+    pub runs: Option<u64>,
+    pub seed: Option<u64>,
+    pub steps: Option<u64>,
+    pub until: Option<BigRational>,
+    pub warmup: Option<BigRational>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Sweep {
+    Range {
+        lo: BigRational,
+        hi: BigRational,
+        step: BigRational,
+    },
+    /// Each as the language writes it.
+    Values(Vec<String>),
+}
+
 /// All the `observe` statements of one name. Indices are of any type but `Float`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Observation {
     pub family: Family,
     pub reported: bool,

@@ -4,7 +4,7 @@ use super::{Binder, Delay, Expr, Head, PlaceId, Stmt};
 use horolog_vm::{Span, Type};
 
 /// A `place`, which has capacity 1, or a `queue`. Its expressions may read its indices.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Place {
     pub head: Head,
     /// Those of its token type. Attributes of one name have one type on all the arcs of a transition.
@@ -18,7 +18,7 @@ pub struct Place {
     pub reported: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Order {
     Fifo,
     Lifo,
@@ -26,14 +26,14 @@ pub enum Order {
     By(Expr),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Timeout {
     pub delay: Delay,
     /// An unbounded queue.
     pub target: Option<PlaceRef>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct PlaceRef {
     pub place: PlaceId,
     pub args: Vec<Expr>,
@@ -50,7 +50,7 @@ pub enum Kind {
     I,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Transition {
     pub head: Head,
     pub kind: Kind,
@@ -69,7 +69,7 @@ pub struct Transition {
     pub reported: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Servers {
     One,
     /// A `Nat` that does not sample.
@@ -78,7 +78,7 @@ pub enum Servers {
 }
 
 /// The place and weight of an input do not sample or read `in`. Those of an output may do both, unless under `forall`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Arc {
     /// `forall i in S: q(i)`. Its domains and filter, the place and the weight then read nothing that changes.
     pub each: Option<Binder>,
@@ -88,7 +88,7 @@ pub struct Arc {
 }
 
 /// Names an arc among the inputs, or among the outputs, of the transition at hand.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum ArcRef {
     /// By label, or by a place that only this arc can be. The arc is not under `forall`.
     Arc(usize),
@@ -97,7 +97,7 @@ pub enum ArcRef {
 }
 
 /// The value of `take` or `give`.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Selection {
     /// Empty for `none`.
     Arcs(Vec<ArcRef>, Span),

@@ -3,7 +3,7 @@
 use super::{Expr, Head};
 use horolog_vm::Diagnostic;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Observers {
     pub all: Vec<Observer>,
     /// See [`horolog_vm::exploring::Exploring::uncovered`].
@@ -13,7 +13,7 @@ pub struct Observers {
 /// One way in which a property can be violated: its trigger holds, and then there is no response.
 ///
 /// In its conditions, each outermost `@` marks a part that faults apart from the others.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Observer {
     pub property: usize,
     /// The indices of the property come first.
@@ -23,7 +23,7 @@ pub struct Observer {
     pub response: Option<Response>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Response {
     pub answer: Expr,
     /// Whether there is any instant in its window.

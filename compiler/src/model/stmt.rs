@@ -3,13 +3,13 @@
 use super::{ArcRef, Binder, Expr, LocalId, ObservationId, PlaceRef, RuleId, VarId};
 use horolog_vm::Span;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Stmt {
     pub kind: StmtKind,
     pub span: Span,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum StmtKind {
     Skip,
     Halt,
@@ -45,21 +45,21 @@ pub enum StmtKind {
     Assert(Expr),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Var(VarId, Vec<Expr>),
     /// `out.a` or `out(p).a`.
     Out(Option<ArcRef>, String),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Within {
     pub delay: Delay,
     pub otherwise: Box<Stmt>,
 }
 
 /// Each expression is a number, left unconverted. None is a `Float` in discrete time.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub enum Delay {
     Exactly(Expr),
     /// `[lo, hi]`, where `None` is `inf`.

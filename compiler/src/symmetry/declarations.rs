@@ -35,6 +35,7 @@ impl Flow<'_> {
             // It leaves these out.
             averages: _,
             traces: _,
+            experiments: _,
         } = self.model;
         self.delays(costs.guard.iter().chain(&costs.choose).chain(costs.operators.iter().map(|(_, delay)| delay)));
         for (id, var) in vars.iter().enumerate() {

@@ -82,5 +82,5 @@ macro_rules! serialize_as {
 }
 
 serialize_as!(collect_str(shown => shown) for Exact, Location<'_>);
-serialize_as!(collect_map(row => row.figures()) for Observation, Average, Place, Transition);
+serialize_as!(collect_map(row => row.values()) for Observation, Average, Place, Transition);
 serialize_as!(collect_map(witness => witness.0.iter().map(|(name, value)| (name, value))) for Witness<'_>);

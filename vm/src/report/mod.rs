@@ -6,16 +6,20 @@ mod json;
 pub(crate) mod remains;
 mod requirement;
 mod section;
-mod statistics;
+#[doc(hidden)]
+pub mod sheet;
+pub(crate) mod statistics;
 mod text;
 pub(crate) mod value;
 
 pub use exact::Exact;
 pub use requirement::{Requirement, Verdict};
 pub use section::{Rows, Section};
+#[doc(hidden)]
+pub use statistics::Figures;
 pub use statistics::{Average, Observation, Place, Transition};
 #[doc(hidden)]
-pub use text::Table;
+pub use text::{Table, rounded};
 pub use value::Value;
 
 use crate::formula::Property;
@@ -122,10 +126,11 @@ impl Report {
     /// The statistics of `observe` statements. Those with indices are there only if they have samples.
     pub fn observations(&self) -> Section<'_, Observation> {
         self.section(|remains| {
-            remains.program.observations.iter().filter_map(|observation| {
+            remains.program.observations.iter().filter_map(move |observation| {
                 let wanted =
                     |record: &[i64]| observation.family.indices.is_empty() || record[samples::COUNT as usize] > 0;
-                let read = |record: &[i64]| remains.observation(record, observation.quantiles);
+                let quantiles = observation.quantiles.then_some(move |sketch| remains.quantiles(sketch));
+                let read = move |record: &[i64]| remains.reckoner().observation(record, quantiles);
                 Some(remains.some_rows(&observation.family, observation.storage?, wanted, read))
             })
         })
@@ -135,7 +140,9 @@ impl Report {
     pub fn averages(&self) -> Section<'_, Average> {
         self.section(|remains| {
             let averages = remains.program.averages.iter();
-            averages.map(|average| remains.rows(&average.family, average.record, |record| remains.average(record)))
+            averages.map(|average| {
+                remains.rows(&average.family, average.record, |record| remains.reckoner().average(record))
+            })
         })
     }
 
@@ -143,7 +150,9 @@ impl Report {
     pub fn places(&self) -> Section<'_, Place> {
         self.section(|remains| {
             let places = remains.program.places.iter();
-            places.filter_map(|place| Some(remains.rows(&place.family, place.gauge?, |record| remains.place(record))))
+            places.filter_map(|place| {
+                Some(remains.rows(&place.family, place.gauge?, |record| remains.reckoner().place(record)))
+            })
         })
     }
 
@@ -151,7 +160,7 @@ impl Report {
     pub fn transitions(&self) -> Section<'_, Transition> {
         self.section(|remains| {
             let transitions = remains.program.transitions.iter();
-            transitions.map(|one| remains.rows(&one.family, one.gauge, |record| remains.transition(record)))
+            transitions.map(|one| remains.rows(&one.family, one.gauge, |record| remains.reckoner().transition(record)))
         })
     }
 
@@ -193,13 +202,12 @@ impl Report {
     }
 
     fn verdict(&self, invariant: usize, instance: usize) -> Requirement {
-        match self.end {
-            End::Quiescent | End::Horizon | End::Steps | End::Halt => Verdict::Holds.into(),
-            _ if self.violated == Some((invariant, instance)) => Requirement {
+        match sheet::verdict(self.end, self.violated, (invariant, instance)) {
+            Verdict::Violated => Requirement {
                 witness: vec![("t".to_owned(), Value::Exact(self.time.clone()))],
                 ..Verdict::Violated.into()
             },
-            _ => Verdict::Pending.into(),
+            verdict => verdict.into(),
         }
     }
 }

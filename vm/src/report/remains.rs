@@ -1,6 +1,7 @@
 //! What a finished run leaves behind for its report to read.
 
 use super::section::Rows;
+use super::statistics::Reckoner;
 use super::value::{Decoder, address, instances};
 use crate::program::{Field, Storage, samples};
 use crate::types::Family;
@@ -9,8 +10,10 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
+pub(crate) const PERCENTILES: [f64; 3] = [0.5, 0.9, 0.99];
+
 /// The keys and the address of each record of a sparse table.
-type Entries = Vec<(Vec<i64>, u32)>;
+pub(crate) type Entries = Vec<(Vec<i64>, u32)>;
 
 pub(crate) struct Remains {
     pub program: Arc<Program>,
@@ -20,7 +23,7 @@ pub(crate) struct Remains {
     /// The reported tables, each in order of its indices.
     tables: HashMap<u32, Entries>,
     /// The 50th, 90th and 99th percentiles, by the handle of their sketch.
-    quantiles: HashMap<i64, [Option<f64>; 3]>,
+    quantiles: HashMap<i64, [f64; 3]>,
 }
 
 /// The address of each record of a family.
@@ -46,8 +49,16 @@ impl Remains {
         &self.memory.words()[address..]
     }
 
-    pub fn quantiles(&self, sketch: i64) -> [Option<f64>; 3] {
-        self.quantiles.get(&sketch).copied().unwrap_or_default()
+    pub fn quantiles(&self, sketch: i64) -> Option<[f64; 3]> {
+        self.quantiles.get(&sketch).copied()
+    }
+
+    pub fn reckoner(&self) -> Reckoner<'_> {
+        Reckoner { program: &self.program, covered: self.covered.clone() }
+    }
+
+    pub fn entries(&self, table: u32) -> &Entries {
+        &self.tables[&table]
     }
 
     /// A row from the record of each instance.
@@ -67,7 +78,7 @@ impl Remains {
     ) -> Rows<'a, T> {
         let entries = match storage {
             Storage::Dense(_) => &[][..],
-            Storage::Sparse(table) => &self.tables[&table],
+            Storage::Sparse(table) => self.entries(table),
         };
         let record = move |position: usize| match storage {
             Storage::Dense(field) => self.words(address(field, position)),
@@ -99,13 +110,12 @@ fn reported_tables(program: &Program, machine: &Machine) -> HashMap<u32, Entries
     tables
 }
 
-fn quantiles(program: &Program, machine: &Machine) -> HashMap<i64, [Option<f64>; 3]> {
+fn quantiles(program: &Program, machine: &Machine) -> HashMap<i64, [f64; 3]> {
     let sketched = program.observations.iter().filter(|observation| observation.quantiles);
     sketched
         .filter_map(|observation| Some(records(machine, &observation.family, observation.storage?)))
         .flatten()
         .map(|record| machine.memory[record + samples::SKETCH as usize])
-        .filter(|&sketch| sketch != 0)
-        .map(|sketch| (sketch, [0.5, 0.9, 0.99].map(|share| machine.quantile(sketch, share))))
+        .filter_map(|sketch| Some((sketch, machine.quantiles(sketch, PERCENTILES)?)))
         .collect()
 }

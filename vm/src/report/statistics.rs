@@ -2,10 +2,11 @@
 //!
 //! A figure is `None` where it has no meaning: a mean of no samples, or a share of no time.
 
-use super::remains::Remains;
-use super::value::Value;
+use super::value::{Decoder, Value};
+use crate::Program;
 use crate::program::{gauge, integral, samples};
 use crate::types::float;
+use std::ops::Range;
 
 /// The samples of one `observe`.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -65,56 +66,129 @@ pub struct Transition {
     pub interruptions: u64,
 }
 
-/// A row of figures. Both the JSON and the text take their names from here.
-pub(super) trait Figures {
-    fn figures(&self) -> Vec<(&'static str, Value)>;
+/// The name of a figure, and whether it is a count.
+pub type Heading = (&'static str, bool);
+
+/// A row of figures. The JSON, the text and batches all take their names from here.
+pub trait Figures {
+    /// In the order of the figures.
+    const HEADINGS: &[Heading];
+
+    /// Fewer than there are headings, if `report` leaves the last out.
+    fn figures(&self) -> impl Iterator<Item = Option<f64>>;
+
+    /// Those that are counts, without rounding.
+    fn counts(&self) -> impl Iterator<Item = u64>;
+
+    /// Each with its name.
+    fn values(&self) -> impl Iterator<Item = (&'static str, Value)> {
+        let mut counts = self.counts();
+        Self::HEADINGS.iter().zip(self.figures()).map(move |(&(name, is_count), figure)| {
+            let count = is_count.then(|| counts.next()).flatten().map(|count| Value::Int(count as i64));
+            (name, count.or(figure.map(Value::Float)).unwrap_or(Value::Undef))
+        })
+    }
+}
+
+impl Observation {
+    /// How many figures it has without its quantiles.
+    pub(crate) const PLAIN_FIGURES: usize = 5;
 }
 
 impl Figures for Observation {
-    fn figures(&self) -> Vec<(&'static str, Value)> {
-        let moments = [("mean", self.mean), ("sd", self.sd), ("min", self.min), ("max", self.max)];
-        let quantiles = ["p50", "p90", "p99"].into_iter().zip(self.quantiles.into_iter().flatten());
-        let measures = moments.into_iter().chain(quantiles).map(|(name, figure)| (name, measure(figure)));
-        [("count", count(self.count))].into_iter().chain(measures).collect()
+    const HEADINGS: &[Heading] = &[
+        ("count", true),
+        ("mean", false),
+        ("sd", false),
+        ("min", false),
+        ("max", false),
+        ("p50", false),
+        ("p90", false),
+        ("p99", false),
+    ];
+
+    #[inline]
+    fn figures(&self) -> impl Iterator<Item = Option<f64>> {
+        let [p50, p90, p99] = self.quantiles.unwrap_or_default();
+        let all = [count(self.count), self.mean, self.sd, self.min, self.max, p50, p90, p99];
+        all.into_iter().take(if self.quantiles.is_some() { all.len() } else { Self::PLAIN_FIGURES })
+    }
+
+    fn counts(&self) -> impl Iterator<Item = u64> {
+        [self.count].into_iter()
     }
 }
 
 impl Figures for Average {
-    fn figures(&self) -> Vec<(&'static str, Value)> {
-        vec![("mean", measure(self.mean)), ("min", measure(self.min)), ("max", measure(self.max))]
+    const HEADINGS: &[Heading] = &[("mean", false), ("min", false), ("max", false)];
+
+    #[inline]
+    fn figures(&self) -> impl Iterator<Item = Option<f64>> {
+        [self.mean, self.min, self.max].into_iter()
+    }
+
+    fn counts(&self) -> impl Iterator<Item = u64> {
+        std::iter::empty()
     }
 }
 
 impl Figures for Place {
-    fn figures(&self) -> Vec<(&'static str, Value)> {
-        vec![
-            ("tokens", count(self.tokens)),
-            ("arrivals", count(self.arrivals)),
-            ("mean_length", measure(self.mean_length)),
-            ("max_length", count(self.max_length)),
-            ("marked", measure(self.marked)),
-            ("mean_stay", measure(self.mean_stay)),
-        ]
+    const HEADINGS: &[Heading] = &[
+        ("tokens", true),
+        ("arrivals", true),
+        ("mean_length", false),
+        ("max_length", true),
+        ("marked", false),
+        ("mean_stay", false),
+    ];
+
+    #[inline]
+    fn figures(&self) -> impl Iterator<Item = Option<f64>> {
+        let Self { tokens, arrivals, mean_length, max_length, marked, mean_stay } = *self;
+        [count(tokens), count(arrivals), mean_length, count(max_length), marked, mean_stay].into_iter()
+    }
+
+    fn counts(&self) -> impl Iterator<Item = u64> {
+        [self.tokens, self.arrivals, self.max_length].into_iter()
     }
 }
 
 impl Figures for Transition {
-    fn figures(&self) -> Vec<(&'static str, Value)> {
-        vec![
-            ("firings", count(self.firings)),
-            ("utilisation", measure(self.utilisation)),
-            ("mean_active", measure(self.mean_active)),
-            ("interruptions", count(self.interruptions)),
-        ]
+    const HEADINGS: &[Heading] =
+        &[("firings", true), ("utilisation", false), ("mean_active", false), ("interruptions", true)];
+
+    #[inline]
+    fn figures(&self) -> impl Iterator<Item = Option<f64>> {
+        [count(self.firings), self.utilisation, self.mean_active, count(self.interruptions)].into_iter()
+    }
+
+    fn counts(&self) -> impl Iterator<Item = u64> {
+        [self.firings, self.interruptions].into_iter()
     }
 }
 
-fn count(count: u64) -> Value {
-    Value::Int(count as i64)
+#[inline]
+fn count(count: u64) -> Option<f64> {
+    Some(count as i64 as f64)
 }
 
-fn measure(figure: Option<f64>) -> Value {
-    figure.map_or(Value::Undef, Value::Float)
+/// A conversion from two words is a call, and most readings of the clock fit in one.
+#[inline]
+fn to_float(held: i128) -> f64 {
+    #[cold]
+    #[inline(never)]
+    fn of_wide(held: i128) -> f64 {
+        held as f64
+    }
+    i64::try_from(held).map_or_else(|_| of_wide(held), |held| held as f64)
+}
+
+/// Reads the records of one run.
+#[derive(Clone)]
+pub(crate) struct Reckoner<'a> {
+    pub program: &'a Program,
+    /// The clock's values between which the statistics were gathered.
+    pub covered: Range<i128>,
 }
 
 /// Adding 0 turns a negative zero into a plain one.
@@ -122,8 +196,10 @@ fn finite(figure: f64) -> Option<f64> {
     figure.is_finite().then_some(figure + 0.0)
 }
 
-impl Remains {
-    pub(super) fn observation(&self, record: &[i64], quantiles: bool) -> Observation {
+impl Reckoner<'_> {
+    /// `quantiles` gives those of a sketch, if they are reported.
+    #[inline]
+    pub fn observation(&self, record: &[i64], quantiles: Option<impl FnOnce(i64) -> Option<[f64; 3]>>) -> Observation {
         let count = record[samples::COUNT as usize] as u64;
         let [pivot, sum, squares, min, max] =
             [samples::PIVOT, samples::SUM, samples::SQUARES, samples::MIN, samples::MAX]
@@ -132,26 +208,29 @@ impl Remains {
         let within_extremes = |figure: f64| sampled(finite(figure)?.max(min).min(max));
         let offset = sum / count as f64;
         let variance = sampled((squares - sum * offset) / (count as f64 - 1.0));
-        let quantiles = quantiles.then(|| self.quantiles(record[samples::SKETCH as usize]));
+        let quantiles = quantiles.map(|of| of(record[samples::SKETCH as usize]));
         Observation {
             count,
             mean: within_extremes(pivot + offset),
             sd: variance.map(|variance| variance.max(0.0).sqrt()),
             min: sampled(min),
             max: sampled(max),
-            quantiles: quantiles.map(|quantiles| quantiles.map(|quantile| within_extremes(quantile?))),
+            quantiles: quantiles
+                .map(|quantiles| quantiles.map_or([None; 3], |quantiles| quantiles.map(within_extremes))),
         }
     }
 
-    pub(super) fn average(&self, record: &[i64]) -> Average {
+    #[inline]
+    pub fn average(&self, record: &[i64]) -> Average {
         let seen = |word: u32| finite(float(record[word as usize])).filter(|_| record[integral::SEEN as usize] != 0);
         // The record's own clock lags behind the run's only if a fault kept it from being settled.
-        let span = self.decoder().time(self.clock_at(record, integral::SINCE) - self.covered.start).to_f64();
+        let span = self.in_units(self.clock_at(record, integral::SINCE) - self.covered.start);
         let mean = seen(integral::AREA).and_then(|area| finite(area / span.max(0.0)));
         Average { mean, min: seen(integral::MIN), max: seen(integral::MAX) }
     }
 
-    pub(super) fn place(&self, record: &[i64]) -> Place {
+    #[inline]
+    pub fn place(&self, record: &[i64]) -> Place {
         let tokens = record[gauge::LEVEL as usize];
         Place {
             tokens: tokens as u64,
@@ -163,7 +242,8 @@ impl Remains {
         }
     }
 
-    pub(super) fn transition(&self, record: &[i64]) -> Transition {
+    #[inline]
+    pub fn transition(&self, record: &[i64]) -> Transition {
         let active = self.mean_over_time(record, gauge::AREA, record[gauge::LEVEL as usize]);
         Transition {
             firings: record[gauge::COMPLETED as usize] as u64,
@@ -183,16 +263,24 @@ impl Remains {
     /// A length on the clock without its ε, which lasts no time.
     fn lasting(&self, length: i128) -> f64 {
         let bits = if self.program.discrete { 0 } else { self.program.scale.epsilon_bits };
-        (length.saturating_add((1 << bits) / 2) >> bits << bits) as f64
+        to_float(if bits == 0 { length } else { length.saturating_add(1 << (bits - 1)) >> bits << bits })
+    }
+
+    /// A length on the clock in the model's units, correctly rounded.
+    pub fn in_units(&self, length: i128) -> f64 {
+        let (decoder, lasting) = (Decoder(self.program), self.lasting(length));
+        let unit = to_float(decoder.clock_unit());
+        let are_exact = lasting.abs().max(unit) < (1u64 << f64::MANTISSA_DIGITS) as f64;
+        if are_exact { lasting / unit } else { decoder.time(length).to_f64() }
     }
 
     fn mean_duration(&self, record: &[i64]) -> Option<f64> {
-        let total = float(record[gauge::DURATIONS as usize]) / self.decoder().clock_unit() as f64;
+        let total = float(record[gauge::DURATIONS as usize]) / to_float(Decoder(self.program).clock_unit());
         finite(total / record[gauge::COMPLETED as usize] as f64)
     }
 
     fn clock_at(&self, record: &[i64], word: u32) -> i128 {
-        let decoder = self.decoder();
+        let decoder = Decoder(self.program);
         decoder.take_held(decoder.clock(), &mut &record[word as usize..]).unwrap_or(0)
     }
 }

@@ -102,7 +102,7 @@ impl Table {
     fn of_figures<T: Figures>(title: &str, section: &Section<'_, T>) -> Self {
         let mut heading = vec![title.to_owned()];
         let lines = lines(section, |row| {
-            let figures = row.figures();
+            let figures: Vec<_> = row.values().collect();
             heading.extend(figures.iter().skip(heading.len() - 1).map(|(name, _)| name.replace('_', " ")));
             figures.iter().map(|(_, figure)| rounded(figure)).collect()
         });
@@ -167,7 +167,8 @@ fn lines<T>(section: &Section<'_, T>, mut cells: impl FnMut(&T) -> Vec<String>) 
     lines
 }
 
-fn rounded(figure: &Value) -> String {
+/// To five significant digits.
+pub fn rounded(figure: &Value) -> String {
     let without_zeros = |digits: &str| match digits.contains('.') {
         true => digits.trim_end_matches('0').trim_end_matches('.').to_owned(),
         false => digits.to_owned(),

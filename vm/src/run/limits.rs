@@ -23,6 +23,7 @@ pub struct Limits {
 }
 
 /// The times of [`Limits`] as the clock counts them. One that is beyond its range is its last instant.
+#[derive(Clone, Copy)]
 pub(super) struct Deadlines {
     pub horizon: Option<i128>,
     pub horizon_is_clamped: bool,

@@ -7,6 +7,7 @@
 mod explain;
 mod image;
 mod limits;
+mod series;
 mod survey;
 mod warmup;
 mod zeno;
@@ -14,6 +15,7 @@ mod zeno;
 pub use explain::size;
 pub use image::{Image, Keeper};
 pub use limits::Limits;
+pub use series::{Brief, Series};
 pub use survey::Survey;
 
 use crate::engine::{Engine, Exit};
@@ -126,24 +128,9 @@ impl<'a> Run<'a> {
         image: Option<Image<'_>>,
         keeper: Option<&'a mut dyn Keeper>,
     ) -> Result<Report, Abandoned> {
-        let deadlines = Deadlines::new(self.limits, self.program);
-        let watch = Watch::new(deadlines.horizon.is_some(), 0);
-        Driver {
-            run: self,
-            deadlines,
-            watch,
-            steps: 0,
-            slices: 0,
-            stride: FIRST_STRIDE,
-            spent: 0,
-            steps_before_slice: 0,
-            reached: 0,
-            known: Known::Before(0),
-            keeper,
-            shaped_by_bounds: false,
-            traced: -1,
-        }
-        .complete(image)
+        let mut driver = Driver::new(self, keeper);
+        let (ending, start) = driver.complete(image)?;
+        Ok(driver.report(ending, start))
     }
 }
 
@@ -190,13 +177,41 @@ struct Driver<'a> {
     traced: i128,
 }
 
-impl Driver<'_> {
-    fn complete(mut self, image: Option<Image<'_>>) -> Result<Report, Abandoned> {
+impl<'a> Driver<'a> {
+    fn new(run: Run<'a>, keeper: Option<&'a mut dyn Keeper>) -> Self {
+        let deadlines = Deadlines::new(run.limits, run.program);
+        Self {
+            run,
+            deadlines,
+            watch: Watch::new(deadlines.horizon.is_some(), 0),
+            steps: 0,
+            slices: 0,
+            stride: FIRST_STRIDE,
+            spent: 0,
+            steps_before_slice: 0,
+            reached: 0,
+            known: Known::Before(0),
+            keeper,
+            shaped_by_bounds: false,
+            traced: -1,
+        }
+    }
+
+    /// Goes back to the start, but keeps the stride.
+    fn rewind(&mut self, deadlines: Deadlines) {
+        self.deadlines = deadlines;
+        self.watch.restart(0);
+        (self.steps, self.slices, self.spent, self.steps_before_slice) = (0, 0, 0, 0);
+        (self.reached, self.known, self.shaped_by_bounds, self.traced) = (0, Known::Before(0), false, -1);
+    }
+
+    /// Gives the ending, and where the statistics begin unless the run never had an initial state.
+    fn complete(&mut self, image: Option<Image<'_>>) -> Result<(Ending, Option<i128>), Abandoned> {
         let start = self.deadlines.warmup.unwrap_or(0);
         if let Some(image) = image {
             self.restore(image)?;
         } else if let Err(cut) = self.call(self.run.program.initialise) {
-            return Ok(self.report(cut.ending()?, None));
+            return Ok((cut.ending()?, None));
         }
         self.run.machine.recording.begin(self.run.program, &self.run.machine.memory);
         let mut ending = match self.advance().map(|end| self.stop_if_due(end)) {
@@ -215,7 +230,7 @@ impl Driver<'_> {
             warmup::reset_statistics(self.run.program, &mut self.run.machine);
         }
         let start = start.min(self.run.machine.now());
-        Ok(self.report(ending, Some(start)))
+        Ok((ending, Some(start)))
     }
 
     /// Runs through the warm-up and on to the horizon.
@@ -385,7 +400,6 @@ impl Driver<'_> {
         Scene { program: self.run.program, machine: &self.run.machine, model: &*self.run.model, rank }
     }
 
-    /// `start` is where the statistics begin, or `None` if the run never had an initial state.
     fn report(self, Ending { end, diagnostic, violated }: Ending, start: Option<i128>) -> Report {
         let Run { program, model, machine, .. } = self.run;
         let stop = self.run.limits.stop.as_ref().and_then(Known::time).filter(|_| end == End::Violation);

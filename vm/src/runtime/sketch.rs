@@ -9,9 +9,17 @@ const MOST_KEPT: usize = 128;
 /// Counts are added an octave at a time.
 const OCTAVE: usize = 64;
 
-/// A handle is a position here, plus 1.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Sketches(Vec<Sketch>);
+pub struct Sketches {
+    /// A handle is a position here, plus 1.
+    all: Vec<Sketch>,
+    /// Empty ones, whose room can be used again.
+    #[serde(skip)]
+    spare: Vec<Vec<f64>>,
+    #[serde(skip)]
+    #[expect(clippy::vec_box, reason = "the boxes are what is kept")]
+    spare_histograms: Vec<Box<Histogram>>,
+}
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 struct Sketch {
@@ -36,51 +44,85 @@ struct Magnitudes {
 impl Sketches {
     #[inline(always)]
     pub fn add(&mut self, handle: &mut i64, sample: f64) {
-        match self.0.get_mut((*handle as usize).wrapping_sub(1)) {
+        match self.all.get_mut((*handle as usize).wrapping_sub(1)) {
             Some(Sketch { counted: Some(histogram), .. }) => histogram.add(sample),
-            _ => self.keep(handle, sample),
+            Some(Sketch { kept, .. }) if kept.len() < kept.capacity() && kept.len() < MOST_KEPT => kept.push(sample),
+            _ => self.make_room(handle, sample),
         }
     }
 
     #[cold]
-    fn keep(&mut self, handle: &mut i64, sample: f64) {
+    fn make_room(&mut self, handle: &mut i64, sample: f64) {
         if *handle == 0 {
-            self.0.push(Sketch::default());
-            *handle = self.0.len() as i64;
+            self.all.push(Sketch { kept: self.spare.pop().unwrap_or_default(), counted: None });
+            *handle = self.all.len() as i64;
         }
-        let sketch = &mut self.0[*handle as usize - 1];
+        let sketch = &mut self.all[*handle as usize - 1];
         if sketch.kept.len() < MOST_KEPT {
             return sketch.kept.push(sample);
         }
-        let histogram = sketch.counted.insert(Box::default());
-        std::mem::take(&mut sketch.kept).into_iter().chain([sample]).for_each(|sample| histogram.add(sample));
+        let histogram = sketch.counted.insert(self.spare_histograms.pop().unwrap_or_default());
+        sketch.kept.drain(..).chain([sample]).for_each(|sample| histogram.add(sample));
+        self.spare.push(std::mem::take(&mut sketch.kept));
     }
 
-    pub fn quantile(&self, handle: i64, q: f64) -> Option<f64> {
-        let sketch = self.0.get((handle as usize).wrapping_sub(1))?;
-        let mut bins: Vec<(f64, u64)> = sketch.kept.iter().map(|&sample| (sample, 1)).collect();
-        bins.sort_unstable_by(|a, b| a.0.total_cmp(&b.0));
+    pub fn quantiles<const N: usize>(&self, handle: i64, shares: [f64; N]) -> Option<[f64; N]> {
+        let sketch = self.all.get((handle as usize).wrapping_sub(1))?;
         if let Some(histogram) = &sketch.counted {
-            bins.extend(histogram.negative.bins().rev().map(|(magnitude, count)| (-magnitude, count)));
-            bins.push((0.0, histogram.zeros));
-            bins.extend(histogram.positive.bins());
+            return histogram.quantiles(shares);
         }
-        let total: u64 = bins.iter().map(|bin| bin.1).sum();
-        // A share such as 0.07 of 100 comes out a hair above the whole number that is meant.
-        let wanted = (libm::ceil(q * total as f64 * (1.0 - 2.0 * f64::EPSILON)) as u64).min(total).max(1);
-        let mut seen = 0;
-        bins.into_iter().find_map(|(value, count)| {
-            seen += count;
-            (seen >= wanted).then_some(value)
-        })
+        // As integers that are ordered as the samples are, they sort several times as fast.
+        let flip = |bits: i64| bits ^ ((bits >> 63) as u64 >> 1) as i64;
+        let mut room = [0; MOST_KEPT];
+        let sorted = room.get_mut(..sketch.kept.len()).filter(|sorted| !sorted.is_empty())?;
+        sorted.iter_mut().zip(&sketch.kept).for_each(|(key, sample)| *key = flip(sample.to_bits() as i64));
+        sorted.sort_unstable();
+        Some(shares.map(|share| f64::from_bits(flip(sorted[rank(share, sorted.len() as u64) as usize - 1]) as u64)))
     }
 
+    /// Empties each sketch.
     pub fn reset(&mut self) {
-        self.0.fill_with(Sketch::default);
+        for sketch in &mut self.all {
+            sketch.kept.clear();
+            if let Some(mut histogram) = sketch.counted.take() {
+                histogram.clear();
+                self.spare_histograms.push(histogram);
+            }
+        }
+    }
+
+    /// Makes all handles invalid too.
+    pub fn forget(&mut self) {
+        self.reset();
+        self.spare.extend(self.all.drain(..).map(|sketch| sketch.kept).filter(|kept| kept.capacity() > 0));
     }
 }
 
+/// Of the least sample that a share of them do not exceed, from 1.
+fn rank(share: f64, total: u64) -> u64 {
+    // A share such as 0.07 of 100 comes out a hair above the whole number that is meant.
+    let wanted = share * total as f64 * (1.0 - 2.0 * f64::EPSILON);
+    (wanted as u64 + u64::from((wanted as u64 as f64) < wanted)).min(total).max(1)
+}
+
 impl Histogram {
+    fn clear(&mut self) {
+        self.zeros = 0;
+        [&mut self.negative, &mut self.positive].into_iter().for_each(|side| side.counts.fill(0));
+    }
+
+    fn quantiles<const N: usize>(&self, shares: [f64; N]) -> Option<[f64; N]> {
+        let [below, above] = [&self.negative, &self.positive].map(|side| side.counts.iter().sum::<u64>());
+        let total = below + self.zeros + above;
+        (total > 0).then(|| {
+            shares.map(|share| match rank(share, total) {
+                rank if rank <= below => -self.negative.nth(below + 1 - rank),
+                rank if rank <= below + self.zeros => 0.0,
+                rank => self.positive.nth(rank - below - self.zeros),
+            })
+        })
+    }
+
     #[inline(always)]
     fn add(&mut self, sample: f64) {
         if sample == 0.0 {
@@ -110,9 +152,12 @@ impl Magnitudes {
         *self = Self { first, counts };
     }
 
-    /// Each bin's middle and count.
-    fn bins(&self) -> impl DoubleEndedIterator<Item = (f64, u64)> {
-        let middle = |position: usize| f64::from_bits(((self.first + position) as u64) << DROPPED_BITS).min(f64::MAX);
-        self.counts.iter().enumerate().map(move |(position, &count)| (middle(position), count))
+    /// The middle of the bin that holds the magnitude of this rank, from 1.
+    fn nth(&self, mut rank: u64) -> f64 {
+        let mut passes =
+            |count: u64| rank.checked_sub(count).filter(|&rest| rest > 0).map(|rest| rank = rest).is_some();
+        let octaves = self.counts.chunks(OCTAVE).take_while(|octave| passes(octave.iter().sum())).count();
+        let bins = self.counts.iter().skip(octaves * OCTAVE).take_while(|&&count| passes(count)).count();
+        f64::from_bits(((self.first + octaves * OCTAVE + bins) as u64) << DROPPED_BITS).min(f64::MAX)
     }
 }

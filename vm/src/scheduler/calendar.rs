@@ -53,6 +53,14 @@ impl<T: Time> Calendar<T> {
         }
     }
 
+    pub fn clear(&mut self) {
+        (self.shift, self.today, self.earliest_misfit) = (T::BITS - 1, T::zero(), T::NEVER);
+        (self.len, self.misses, self.tuned_len) = (0, 0, 0);
+        self.agenda.clear();
+        self.days.clear();
+        self.misfits.clear();
+    }
+
     #[inline(always)]
     pub fn insert(&mut self, rank: i64, time: T, now: T) {
         self.len += 1;

@@ -69,6 +69,8 @@ pub trait Queue {
 
     fn disarm(&mut self, rank: i64);
 
+    fn clear(&mut self);
+
     /// `NEVER` if there are no timers.
     fn earliest(&mut self) -> Self::Time;
 
@@ -99,6 +101,11 @@ pub struct Clock<Q: Queue> {
 impl<Q: Queue> Clock<Q> {
     pub fn new(queue: Q) -> Self {
         Self { queue, horizon: Time::nearest(i128::MAX) }
+    }
+
+    pub fn clear(&mut self) {
+        self.queue.clear();
+        self.horizon = Time::nearest(i128::MAX);
     }
 
     /// Goes to the earliest timer and gives its rank, if the queue can take it the short way.

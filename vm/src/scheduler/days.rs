@@ -44,6 +44,14 @@ impl<T: Time> Days<T> {
         Self { bags, occupied: [0; DAYS / BITS], pool: Vec::new(), older: Vec::new(), free: Vec::new() }
     }
 
+    pub fn clear(&mut self) {
+        self.bags.fill(Bag::default());
+        self.occupied.fill(0);
+        self.pool.clear();
+        self.older.clear();
+        self.free.clear();
+    }
+
     /// Days count modulo `DAYS`.
     #[inline(always)]
     pub fn push(&mut self, day: usize, timer: Timer<T>) {

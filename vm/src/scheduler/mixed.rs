@@ -47,6 +47,11 @@ impl<T: Time> Queue for Mixed<T> {
         self.armed.disarm(rank);
     }
 
+    fn clear(&mut self) {
+        self.armed.clear();
+        self.scheduled.clear();
+    }
+
     #[inline(always)]
     fn earliest(&mut self) -> T {
         self.armed.earliest().min(self.scheduled.earliest())

@@ -99,6 +99,15 @@ impl Scheduler {
         }
     }
 
+    pub fn reset(&mut self, memory: &mut Memory) {
+        while self.has_ready() {
+            self.ready.remove(self.ready.least());
+        }
+        with_clock!(&mut self.clock, clock => clock.clear());
+        memory[LEAST_READY as usize] = NONE;
+        (self.order_stream, self.last_to_spend) = (mix(memory[SEED as usize], ORDER_STREAM), 0);
+    }
+
     #[inline(always)]
     pub fn next(&mut self, memory: &mut Memory, chooser: &mut Option<Box<dyn Chooser>>) -> i64 {
         if memory.header()[BUDGET as usize] > 0 {

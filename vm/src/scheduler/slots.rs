@@ -51,6 +51,10 @@ impl Queue for Slots {
         }
     }
 
+    fn clear(&mut self) {
+        self.slots = [EMPTY; SLOTS];
+    }
+
     fn earliest(&mut self) -> u64 {
         !self.first().0
     }

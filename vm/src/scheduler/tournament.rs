@@ -122,6 +122,11 @@ impl<T: Time> Queue for Tournament<T> {
         }
     }
 
+    fn clear(&mut self) {
+        self.pairs.fill([Self::empty(); 2]);
+        (self.root, self.spent) = (Self::empty(), 0);
+    }
+
     #[inline(always)]
     fn earliest(&mut self) -> T {
         if self.spent != 0 {

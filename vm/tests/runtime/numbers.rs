@@ -56,13 +56,13 @@ fn quantiles_are_within_one_percent() {
             let handle = word(&machine, STATE);
             for percent in 0..=100usize {
                 let exact = samples[(percent * count).div_ceil(100).max(1) - 1];
-                let estimate = machine.quantile(handle, percent as f64 / 100.0).unwrap();
+                let estimate = machine.quantiles(handle, [percent as f64 / 100.0]).unwrap()[0];
                 let is_small_integer = exact.fract() == 0.0 && exact.abs() <= 128.0;
                 let tolerance = if count <= 100 || is_small_integer { 0.0 } else { 0.01 };
                 assert!((estimate - exact).abs() <= tolerance * exact.abs(), "{estimate} for {exact}");
             }
             machine.reset_sketches();
-            assert_eq!((machine.quantile(handle, 0.5), machine.quantile(0, 0.5)), (None, None));
+            assert_eq!((machine.quantiles(handle, [0.5]), machine.quantiles(0, [0.5])), (None, None));
         }
     }
 }

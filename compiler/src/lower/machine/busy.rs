@@ -93,7 +93,7 @@ fn counts(var: usize, args: &[Expr], value: &Expr) -> bool {
             let moves = match &step.kind {
                 ExprKind::Const(Value::Int(step)) => *step != 0,
                 ExprKind::Const(Value::Exact(step)) => !step.is_zero(),
-                _ => false,
+                kind => matches!(kind, ExprKind::Knob(..)),
             };
             moves && matches!(&old.kind, ExprKind::Var(read, at) if *read == var && at.iter().zip(args).all(same))
         }

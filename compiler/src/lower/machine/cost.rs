@@ -12,7 +12,7 @@ impl<'m> Lowering<'m> {
     pub fn no_cost(&mut self) -> Interval {
         let zero = self.code.number(0, self.wide_clock());
         let [lo, hi] = [zero; 2].map(|zero| self.code.variables_from(zero));
-        Interval { lo, hi, open: self.code.variable_from(0), ranged: false, charged: false }
+        Interval { lo, hi, open: self.code.variable_from(0), ranged: false, charged: false, width: None }
     }
 
     /// Adds to the cost of the expression at hand, if it is charged.

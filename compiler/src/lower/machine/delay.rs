@@ -2,8 +2,9 @@
 
 use crate::lower::Lowering;
 use crate::lower::code::{Checked, Words};
+use crate::lower::facts::Mark;
 use crate::lower::faults::Fault;
-use crate::lower::values::{Class, constant_float};
+use crate::lower::values::{Class, constant_float, constant_width};
 use crate::model::{Delay, Expr, Policy};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::FaultKind;
@@ -22,6 +23,8 @@ pub struct Interval {
     pub(super) ranged: bool,
     /// Whether anything has been added to a cost.
     pub(super) charged: bool,
+    /// How far apart the bounds would be known to be, if they were not knobs.
+    pub(super) width: Option<f64>,
 }
 
 /// A delay that has been chosen.
@@ -56,7 +59,7 @@ impl<'m> Lowering<'m> {
     pub(super) fn interval(&mut self, delay: &'m Delay) -> Interval {
         let (Delay::Exactly(least) | Delay::Between(least, _)) = delay;
         let lo = self.length(least);
-        let exact = Interval { lo, hi: lo, open: self.code.constant(0), ranged: false, charged: true };
+        let exact = Interval { lo, hi: lo, open: self.code.constant(0), ranged: false, charged: true, width: None };
         match delay {
             Delay::Exactly(_) => exact,
             Delay::Between(_, None) => Interval { open: self.code.constant(1), ranged: true, ..exact },
@@ -70,7 +73,7 @@ impl<'m> Lowering<'m> {
                     0,
                     fault.text(", which is below the delay's lower bound ").value(clock, lo),
                 );
-                Interval { hi, ranged: true, ..exact }
+                Interval { hi, ranged: true, width: constant_width(least, most), ..exact }
             }
         }
     }
@@ -104,10 +107,11 @@ impl<'m> Lowering<'m> {
         Duration { length: self.code.select_words(endless, nothing, length), takes_time, endless }
     }
 
-    fn random_delay(&mut self, Interval { lo, hi, open, .. }: Interval, span: Span) -> Words {
+    fn random_delay(&mut self, Interval { lo, hi, open, width: foreseen, .. }: Interval, span: Span) -> Words {
         let (nothing, width) = (self.code.number(0, lo.is_wide()), self.code.operate_words(Checked::Sub, hi, lo, None));
         let extra = self.code.variables_from(nothing);
         self.when(open, |this| {
+            this.mark(Mark::DrawsFromLongest);
             let (scale, unit) =
                 (this.known.delays.map_or(1.0, |(_, longest)| longest), this.draw(Service::Exponential, None));
             let sample = this.code.float_mul(unit, scale);
@@ -127,7 +131,7 @@ impl<'m> Lowering<'m> {
             } else {
                 let size = this.time(width);
                 let (size, unit) = (this.in_float(size).low(), this.draw(Service::Uniform, None));
-                match this.code.known_float(size) {
+                match this.code.known_float(size).or(foreseen.filter(|_| this.options.knobs > 0)) {
                     Some(size) => this.learnt.foresee_delay(size),
                     None => this.watch_size(size, span),
                 }

@@ -161,7 +161,8 @@ impl<'m> Lowering<'m> {
     }
 
     fn float_operand(&mut self, expr: &'m Expr) -> Val {
-        if let Some(constant) = constant_float(expr) {
+        let is_knob = |part: &Expr| matches!(part.kind, ExprKind::Knob(..));
+        if let Some(constant) = constant_float(expr).filter(|_| !walk::expressions(expr).any(is_knob)) {
             return Val::float(self.code.constant(constant.to_bits() as i64));
         }
         let value = self.as_float(expr);

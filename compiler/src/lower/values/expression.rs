@@ -20,6 +20,7 @@ impl<'m> Lowering<'m> {
         let span = expr.span;
         match &expr.kind {
             ExprKind::Const(value) => self.constant(value, expr.ty.into(), span),
+            ExprKind::Knob(position, value) => self.knob(*position, value, expr),
             ExprKind::Local(name) => self.scope.locals.get(name).copied().unwrap_or_else(|| self.undef(expr.ty)),
             ExprKind::Now => {
                 self.mark_timed();

@@ -7,6 +7,7 @@ mod compare;
 mod convert;
 mod exact;
 mod expression;
+mod knob;
 mod location;
 mod merge;
 mod rounding;
@@ -14,9 +15,10 @@ mod sample;
 
 pub use binder::Listed;
 pub use calls::Callee;
+pub use knob::constant_width;
 pub use location::Location;
 pub use merge::Arms;
-pub use sample::constant_float;
+pub use sample::{constant_float, typical_size};
 
 use super::Lowering;
 use super::code::{ANY, Address, Bounds, Words};

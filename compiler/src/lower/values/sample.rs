@@ -15,11 +15,15 @@ use num_traits::ToPrimitive;
 
 const MOST_POISSON_MEAN: f64 = 1e15;
 
+/// Of a knob, it is only a guide to the size.
 pub fn constant_float(expr: &Expr) -> Option<f64> {
     match &expr.kind {
-        ExprKind::Const(Value::Float(float)) => Some(*float),
-        ExprKind::Const(Value::Int(int)) => Some(*int as f64),
-        ExprKind::Const(Value::Exact(exact)) => exact.to_f64(),
+        ExprKind::Const(value) | ExprKind::Knob(_, value) => match value {
+            Value::Float(float) => Some(*float),
+            Value::Int(int) => Some(*int as f64),
+            Value::Exact(exact) => exact.to_f64(),
+            Value::Undef => None,
+        },
         ExprKind::Convert(inner) => constant_float(inner),
         _ => None,
     }
