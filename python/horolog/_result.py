@@ -1,0 +1,44 @@
+"""What the results of runs, batches and explorations share."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any, Generic, Protocol, TypeVar
+
+from . import _native
+from ._errors import option_error
+
+
+class _Printable(Protocol):
+    def text(self) -> str: ...
+
+
+Native = TypeVar("Native", bound=_Printable)
+
+
+def check_release(version: str) -> None:
+    """A pickle is for the release that wrote it."""
+    if version != _native.VERSION:
+        raise option_error(f"this was pickled by Horolog {version}, and this is Horolog {_native.VERSION}")
+
+
+class Result(Generic[Native]):
+    """Each part is a cached property, which asks the native result when it is first read. A pickle has them all."""
+
+    def __init__(self, native: Native) -> None:
+        self._native = native
+
+    @cached_property
+    def _text(self) -> str:
+        return self._native.text()
+
+    def __repr__(self) -> str:
+        return self._text.rstrip()
+
+    def __getstate__(self) -> tuple[str, dict[str, Any]]:
+        parts = (name for name in dir(type(self)) if isinstance(getattr(type(self), name), cached_property))
+        return _native.VERSION, {name: getattr(self, name) for name in parts}
+
+    def __setstate__(self, state: tuple[str, dict[str, Any]]) -> None:
+        check_release(state[0])
+        vars(self).update(state[1])
