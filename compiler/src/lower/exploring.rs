@@ -105,6 +105,12 @@ impl<'m> Lowering<'m> {
         self.stop(span, Reason::Uncovered { title: title.into(), help: help.into() }, &[]);
     }
 
+    /// Ends a way that no run can take, with nothing to tell.
+    pub fn stop_impossible(&mut self, span: Span) {
+        let unanswered = self.code.constant(0);
+        self.stop(span, Reason::Halt, &[unanswered]);
+    }
+
     /// With concrete time, a delay with no upper bound can only be one that a process sits out.
     pub fn refuse_lingering(&mut self, lingers: Reg, span: Span) {
         if self.is_exploring() {

@@ -82,6 +82,11 @@ impl<'m> Lowering<'m> {
         stream.zip(before).into_iter().for_each(|(stream, state)| self.code.store(stream, state));
         let found = self.uncharged(|this| this.find_candidate(binder, position));
         after.into_iter().for_each(|(stream, state)| self.code.store(stream, state));
+        if self.is_exploring() && stream.is_some() {
+            // A search answers the samples of each pass anew. The second is one that a run can draw, unless it has
+            // candidates, but too few.
+            self.unless(found.0, Condition::Ne, 0, |this| this.when(position, |this| this.stop_impossible(span)));
+        }
         found
     }
 

@@ -70,10 +70,12 @@ impl<'m> Lowering<'m> {
 
     pub fn draw(&mut self, service: Service, parameter: Option<Reg>) -> Reg {
         self.before_drawing();
+        let stream = self.stream();
         if self.is_exploring() {
+            // A search draws nothing, but a selection stands only if the stream has moved.
+            self.code.increase(stream, 1);
             return self.code.constant(0);
         }
-        let stream = self.stream();
         let args: Vec<_> = [self.code.pointer(stream)].into_iter().chain(parameter).collect();
         let sample = self.code.service(service, &args);
         if matches!(service, Service::Normal | Service::UpTo) { sample } else { self.code.bound(sample, NOT_NEGATIVE) }
