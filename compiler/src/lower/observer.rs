@@ -248,15 +248,24 @@ impl<'m> Lowering<'m> {
             let process = self.plan.of(Role::Observer(position));
             self.count(0, i64::from(self.program.processes[process].count) - 1, |this, instance| {
                 this.call_routine(Routine::Process(process), &[instance]);
-                if observer.response.is_some() {
-                    let phase = this.process_word(process, ProcessPart::Point, instance);
-                    let phase = this.code.load(phase);
-                    this.unless(phase, Condition::Eq, Phase::Idle as i64, |this| {
-                        let bit = this.code.constant(property_bit(observer.property));
-                        let more = this.code.or(unanswered, bit);
-                        this.code.assign(unanswered, more);
+                let Some(response) = &observer.response else { return };
+                let [waits, answered] = [(); 2].map(|()| this.code.label());
+                let phase = this.process_word(process, ProcessPart::Point, instance);
+                let phase = this.code.load(phase);
+                this.code.branch(phase, Condition::Ne, Phase::Idle as i64, waits);
+                if response.must_last {
+                    // The observer counts on an answer to last past this instant, and now nothing does.
+                    this.with_indices(&observer.head, instance, |this| {
+                        this.uncharged(|this| this.require_leaning(&observer.trigger, true, answered))
                     });
+                } else {
+                    this.code.jump(answered);
                 }
+                this.code.place(waits);
+                let bit = this.code.constant(property_bit(observer.property));
+                let more = this.code.or(unanswered, bit);
+                this.code.assign(unanswered, more);
+                this.code.place(answered);
             });
         }
         self.stop(span, Reason::Halt, &[unanswered]);
