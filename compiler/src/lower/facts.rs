@@ -39,6 +39,8 @@ pub enum Mark {
     Consumes(PlaceId, usize),
     /// Something reads `head` or `ready`.
     Inspected(PlaceId),
+    /// So many tokens can come to the place at once that its count may get near its limit.
+    Flooded(PlaceId),
     /// The process uses `Arm`.
     Cancels(usize),
     /// A clause of the transition at this position asks about one of its arcs.

@@ -16,6 +16,9 @@ use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{self, FaultKind, Recorded, gauge};
 use horolog_vm::service::{Event, HEAP_WORDS};
 
+/// With no more tokens than this at a time, no run lasts until a count is near its limit.
+const FLOOD: i64 = 1 << 20;
+
 /// An instance of a place, and how many tokens are to come or go there.
 #[derive(Clone)]
 pub struct Port {
@@ -84,13 +87,22 @@ impl<'m> Lowering<'m> {
         self.code.mark_visible();
         let word = self.address(field, port.index);
         let count = self.code.increase(word, by);
-        // Ones cannot add up to an overflow in any time that a run can take.
-        if self.code.bounds(by).1 > 1 {
+        if self.can_overflow(port.place, by) {
             let head = &self.model.places[port.place].head;
             let fault = Fault::new(FaultKind::Overflow, head.span)
                 .text(format!("`{}` has more tokens than 64 bits can count", head.family.name()));
             self.fail_if(count, Condition::Lt, 0, fault);
         }
+    }
+
+    /// Whether adding this to a count of the place's tokens must be checked. Ones alone cannot add up to an overflow in
+    /// any time that a run can take.
+    fn can_overflow(&mut self, place: PlaceId, by: Reg) -> bool {
+        let most = self.code.bounds(by).1;
+        if most > FLOOD {
+            self.mark(Mark::Flooded(place));
+        }
+        most > 1 || most == 1 && self.known.has(Mark::Flooded(place))
     }
 
     /// Changes counters by the port's weight, or by its negative.
@@ -119,7 +131,7 @@ impl<'m> Lowering<'m> {
         if let Some(record) = self.place_gauge(port) {
             self.shift_gauge(record, by, true);
             let total = self.code.increase(record.plus(tally), port.weight);
-            if self.code.bounds(port.weight).1 > 1 {
+            if self.can_overflow(port.place, port.weight) {
                 let head = &self.model.places[port.place].head;
                 let fault = Fault::new(FaultKind::Overflow, head.span)
                     .text(format!("more tokens pass `{}` than 64 bits can count", head.family.name()));
