@@ -1,5 +1,6 @@
 //! What an exploration takes and gives: see [`Model::explore`].
 
+mod attendant;
 mod conclusion;
 mod counterexample;
 mod exploration;

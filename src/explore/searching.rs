@@ -1,19 +1,19 @@
 //! Lowers a model and searches it, again and again until the scale and the method fit.
 
+use super::attendant::Attendant;
 use super::method::{Method, Strategy};
 use super::{ExploreOptions, Listener};
 use crate::options::spare_memory;
 use crate::{Diagnostic, Error, Model, Program, RunOptions};
 use horolog_compiler::{Exploration, Options};
 use horolog_verify::search::{Brief, End, Survey};
+use horolog_vm::exploring::ORDER_SHOWS;
 use horolog_vm::program::Reason;
 use horolog_vm::{Decoder, Scale};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
 use std::num::NonZero;
-use std::ops::ControlFlow;
 use std::sync::Arc;
-use std::time::Instant;
 
 /// The last search of a model.
 pub(super) struct Searched {
@@ -30,10 +30,10 @@ pub(super) struct Searched {
 pub(super) struct Searching<'a> {
     model: &'a Model,
     options: &'a ExploreOptions,
-    progress: Listener<'a>,
+    attendant: Attendant<'a>,
     /// The least that the model is lowered with.
     scale: Scale,
-    deadline: Option<Instant>,
+    symmetry: bool,
     memory: usize,
 }
 
@@ -43,9 +43,9 @@ impl<'a> Searching<'a> {
         Ok(Self {
             model,
             options,
-            progress,
+            attendant: Attendant::new(progress, options.time_limit),
             scale: model.first_lowering(&run)?.scale,
-            deadline: options.time_limit.and_then(|limit| Instant::now().checked_add(limit)),
+            symmetry: options.reduce && options.symmetry,
             memory: options.max_memory.unwrap_or_else(spare_memory),
         })
     }
@@ -76,23 +76,22 @@ impl<'a> Searching<'a> {
     fn search(&mut self, method: Method) -> Result<Searched, Error> {
         let mut program = self.lower(method)?;
         while !program.scale.wide {
-            let (deadline, mut is_late) = (self.deadline, false);
-            let brief = Brief {
-                horizon: self.horizon(&program)?,
-                jobs: self.options.jobs.unwrap_or_else(cores).max(1),
-                memory: self.memory,
-                partial_order: self.options.reduce,
-                symmetry: self.options.reduce && self.options.symmetry,
-                progress: &mut |coverage| {
-                    is_late = deadline.is_some_and(|deadline| Instant::now() >= deadline);
-                    if is_late { ControlFlow::Break(()) } else { (self.progress)(coverage) }
-                },
-            };
-            let survey = method.search(&program, self.options.engine, brief)?;
-            let End::Refine(scale) = survey.end else {
-                return Ok(Searched { method, program, survey, warnings: Vec::new(), is_late, memory: self.memory });
-            };
-            self.scale = scale;
+            let (horizon, options, memory, symmetry) =
+                (self.horizon(&program)?, self.options, self.memory, self.symmetry);
+            let (jobs, partial_order) = (options.jobs.unwrap_or_else(cores).max(1), options.reduce);
+            let survey = self.attendant.attend(|progress, stop| {
+                let brief = Brief { horizon, jobs, memory, partial_order, symmetry, progress, stop };
+                method.search(&program, options.engine, brief)
+            })?;
+            let order_shows = survey.uncovered.as_ref().is_some_and(|cause| cause.title == ORDER_SHOWS);
+            match survey.end {
+                End::Refine(scale) => self.scale = scale,
+                End::Complete if order_shows => self.symmetry = false,
+                _ => {
+                    let is_late = self.attendant.is_late;
+                    return Ok(Searched { method, program, survey, warnings: Vec::new(), is_late, memory });
+                }
+            }
             // The model's own constants may not fit the finer scale.
             let Ok(refined) = self.lower(method) else { break };
             program = refined;
@@ -101,7 +100,8 @@ impl<'a> Searching<'a> {
     }
 
     fn lower(&self, method: Method) -> Result<Arc<Program>, Error> {
-        let exploring = Some(Exploration { symbolic: method == Method::Zones, reduced: self.options.reduce });
+        let (symbolic, reduced, symmetric) = (method == Method::Zones, self.options.reduce, self.symmetry);
+        let exploring = Some(Exploration { symbolic, reduced, symmetric });
         Ok(self.model.compile(&Options { scale: self.scale.clone(), exploring, ..Options::default() })?.program.clone())
     }
 

@@ -81,6 +81,7 @@ pub fn run(model: &Model, options: &RunOptions, hooks: Hooks) -> Result<Run, Fai
         chooser: hooks.chooser.map(|make| make as _),
         recorder: hooks.recorder.map(|make| make as _),
         notice: hooks.notice.map(|tell| tell as _),
+        trace: hooks.trace.map(|keep| keep as _),
     };
     let report = model.run_with(options, hooks).map_err(|error: Error| Failure::new("the run has no report", error))?;
     let mut json = serde_json::to_value(&report).expect("a report is JSON");

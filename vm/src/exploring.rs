@@ -20,7 +20,8 @@ pub mod turn {
     pub const MERGED: u32 = 2;
     /// With symbolic time, the statement that is running: a position in `Program::choices`, plus 1.
     pub const LINE: u32 = 3;
-    /// With symbolic time and reductions, 1 if an agent has written, or has read what another process could change.
+    /// With symbolic time and reductions, 1 if an agent has written, or has read what another process could change,
+    /// other than in a guard at which it then stopped.
     pub const EXPOSED: u32 = 4;
     pub const WORDS: u32 = 5;
 }
@@ -29,6 +30,8 @@ pub const NEVER: i64 = i64::MAX;
 /// What `header::BUDGET` holds before a turn. One that spends it all stops as uncovered, and ends the search: it
 /// would cost as much in every state, and in each of the ways that it can go.
 pub const TURN_BUDGET: i64 = 1 << 18;
+/// The title of the stop at which a program that was lowered with symmetry finds that it must do without.
+pub const ORDER_SHOWS: &str = "this `sum` may overflow if its terms come in another order";
 
 #[derive(Clone, Debug, Default)]
 pub struct Exploring {

@@ -27,6 +27,8 @@ pub struct Exploration {
     pub symbolic: bool,
     /// Whether steps that no one else can see join the one before, and places that nothing reads are left out.
     pub reduced: bool,
+    /// Whether interchangeable members are looked for.
+    pub symmetric: bool,
 }
 
 /// The end of a step, until it is known whether the next can join it.

@@ -119,7 +119,8 @@ pub fn lower_and_size(model: &Model, options: &Options) -> Result<(Program, Sizi
     let simplified = options.exploring.map(|_| exploring::simplified(model, options));
     let (model, options) = simplified.as_ref().map_or((model, options), |(model, options)| (model, options));
     let usage = Usage::of(model);
-    let sorts = options.exploring.map(|_| Sorts::of(model, &usage)).unwrap_or_default();
+    let sorts = options.exploring.filter(|exploration| exploration.symmetric).map(|_| Sorts::of(model, &usage));
+    let sorts = sorts.unwrap_or_default();
     let mut known = Facts { scale: options.scale.clone(), ..Facts::default() };
     let mut passes = 0;
     loop {

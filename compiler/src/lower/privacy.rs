@@ -6,7 +6,7 @@ use super::facts::Mark;
 use super::process::Role;
 use super::values::Location;
 use horolog_vm::exploring::turn;
-use horolog_vm::op::Condition;
+use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::Variable;
 use std::collections::BTreeSet;
 
@@ -39,13 +39,19 @@ impl Lowering<'_> {
         self.merges_steps() && self.is_symbolic()
     }
 
+    fn exposure_flag(&mut self) -> Option<Address> {
+        let is_agent = self.scope.process.is_some_and(|at| matches!(self.plan.processes[at].role, Role::Agent(_)));
+        (self.tracks_exposure() && is_agent).then(|| self.turn_word(turn::EXPOSED))
+    }
+
     /// Tells a zone search that the turn of an agent may not commute with others.
     pub fn expose(&mut self) {
-        let is_agent = self.scope.process.is_some_and(|at| matches!(self.plan.processes[at].role, Role::Agent(_)));
-        if self.tracks_exposure() && is_agent {
-            let flag = self.turn_word(turn::EXPOSED);
-            self.code.store(flag, 1);
-        }
+        self.exposure_flag().into_iter().for_each(|flag| self.code.store(flag, 1));
+    }
+
+    /// Where that is told, and what has been so far.
+    pub fn exposure(&mut self) -> Option<(Address, Reg)> {
+        self.exposure_flag().map(|flag| (flag, self.code.load(flag)))
     }
 
     pub fn note_writer(&mut self, location: &Location, value: Words) {

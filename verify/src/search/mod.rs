@@ -1,18 +1,29 @@
 //! Searches all the runs of a program that was lowered for exploring: see [`horolog_vm::exploring`].
 
+mod crew;
 mod general;
 mod grid;
 pub mod symmetry;
+mod tally;
 
 pub use general::general;
 pub use grid::grid;
 
 use horolog_vm::report::Exact;
-use horolog_vm::{Diagnostic, Scale, Type};
+use horolog_vm::{Diagnostic, Scale};
 use std::collections::BTreeMap;
-use std::ops::ControlFlow;
+use std::sync::atomic::AtomicBool;
+
+/// A turn that makes more choices than this is taken for a loop that may go on choosing for ever. Like one that spends its
+/// budget, it ends the search.
+const MOST_CHOICES: usize = 1 << 10;
+const TOO_MANY_CHOICES: [&str; 2] = [
+    "one step makes more than 1024 choices",
+    "a search cannot pause a loop that neither writes nor waits: make it do either",
+];
 
 /// What a search is asked to do.
+#[derive(Clone, Copy)]
 pub struct Brief<'a> {
     /// The last reading of the clock at which steps are taken.
     pub horizon: Option<i64>,
@@ -23,8 +34,10 @@ pub struct Brief<'a> {
     pub partial_order: bool,
     /// Whether states that differ only by a renaming of symmetric indices count as one.
     pub symmetry: bool,
-    /// Is called several times a second. `Break` stops the search.
-    pub progress: &'a mut dyn FnMut(Coverage) -> ControlFlow<()>,
+    /// Is told now and then how far the search has come.
+    pub progress: &'a dyn Fn(Coverage),
+    /// Once it is set, the search ends before its next turn.
+    pub stop: &'a AtomicBool,
 }
 
 /// How far a search has come.
@@ -117,9 +130,4 @@ pub enum Answer {
     Delay(Exact),
     /// A delay with no upper bound, which lasts until the next step of its process, or else past the end of the path.
     Lingering,
-}
-
-/// Turns the bits of a sample into an integer that compares as it does, and back.
-fn ordered(word: i64, ty: Type) -> i64 {
-    if ty == Type::Float && word < 0 { word ^ i64::MAX } else { word }
 }

@@ -180,6 +180,7 @@ impl Lowering<'_> {
         };
         self.code.place(retry);
         let reader = Some(Reader::Process { process, point: point.number });
+        let exposure = self.exposure();
         let attempt = self.with(|scope| &mut scope.reader, reader, |this| this.attempt(guard, test));
         self.code.jump(holds);
 
@@ -198,6 +199,8 @@ impl Lowering<'_> {
             let rank = self.own_rank(group);
             self.arm(process, rank, time);
         }
+        // To stop here commutes with any step, since the guard will be tried again after it.
+        exposure.into_iter().for_each(|(flag, before)| self.code.store(flag, before));
         self.suspend_at(point);
         self.set_point(process, 0);
         self.unsubscribe(process);

@@ -7,16 +7,19 @@ mod registers;
 pub use registers::Registers;
 
 use super::Lowering;
+use super::code::Checked;
 use super::layout::instances;
+use super::values::{Class, Val};
 use crate::ir::Body;
 use crate::model::{Binder, Domain, Expr, LocalId, PlaceId};
 use crate::symmetry::SortId;
 use crate::walk;
-use horolog_vm::Type;
+use horolog_vm::exploring::ORDER_SHOWS;
 use horolog_vm::op::Reg;
 use horolog_vm::program::{Field, Reason};
 use horolog_vm::symmetry::{Coding, Digit};
 use horolog_vm::types::UNDEF;
+use horolog_vm::{Span, Type};
 use registers::Holding;
 use std::collections::{BTreeSet, HashMap};
 use std::ops::RangeInclusive;
@@ -132,6 +135,23 @@ impl<'m> Lowering<'m> {
     pub fn give_up_domains(&mut self, binder: &Binder) {
         let sorted = binder.names.iter().filter(|(_, domain)| !matches!(domain, Domain::Set(_)));
         self.give_up_names(sorted.map(|(name, _)| *name));
+    }
+
+    /// Goes with each term of a `sum`. Integers of both signs may overflow in some orders alone, though not while their
+    /// magnitudes add up. Gives the variable that holds those, if it takes one, which must start as 0.
+    pub fn add_in_any_order(&mut self, binder: &Binder, term: Val, span: Span) -> Option<Reg> {
+        let (least, most) = self.code.bounds(term.low());
+        let is_renamed = binder.names.iter().any(|(name, _)| self.sorts.of_local(*name).is_some());
+        (is_renamed && term.class == Class::Word && least < 0 && 0 < most).then(|| {
+            let magnitudes = self.code.variable();
+            let overflow = self.cold(|this| this.stop_uncovered(span, ORDER_SHOWS, "use `--no-symmetry`"));
+            let zero = self.code.constant(0);
+            let negated = self.code.operate(Checked::Sub, zero, term.low(), Some(overflow));
+            let magnitude = self.code.max(term.low(), negated);
+            let more = self.code.operate(Checked::Add, magnitudes, magnitude, Some(overflow));
+            self.code.assign(magnitudes, more);
+            magnitudes
+        })
     }
 
     /// Lowers a quantifier that ends at the first candidate to settle it. The rest then cost nothing, and meet no fault.

@@ -92,6 +92,7 @@ impl<'m> Lowering<'m> {
         item: impl FnOnce(&mut Self) -> Val,
     ) -> Val {
         let (start, seen, mut total) = (self.code.gap(), self.code.variable(), None);
+        let mut magnitudes = None;
         self.quantify(binder, |this| {
             let item = item(this);
             let item = this.with_constant_divisor(item, span);
@@ -119,7 +120,10 @@ impl<'m> Lowering<'m> {
                     item
                 }
                 Fold::Count => Val::word(this.code.add(so_far.low(), item.low())),
-                _ => this.arithmetic(Arithmetic::Add, so_far, item, span, span),
+                _ => {
+                    magnitudes = this.add_in_any_order(binder, item, span);
+                    this.arithmetic(Arithmetic::Add, so_far, item, span, span)
+                }
             };
             this.code.place(take);
             this.assign_value(so_far, new);
@@ -131,6 +135,7 @@ impl<'m> Lowering<'m> {
             variables
                 .flat_map(|words| words.registers())
                 .chain([seen])
+                .chain(magnitudes)
                 .for_each(|variable| this.code.assign(variable, 0));
         });
         let total = total.unwrap_or_else(|| Val::new(ty.into(), self.code.number(0, self.is_wide(ty))));

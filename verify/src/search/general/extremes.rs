@@ -1,29 +1,21 @@
-//! The least and greatest sample of each observation, over zones.
+//! The least and greatest sample of each observation, over zones, where a sample may go further than in any run.
 
-use super::edges::Label;
+use super::label::Leg;
 use super::precision::Class;
 use super::times::{Form, Times, is_time};
 use super::zone::{Bound, Ceiling, NONE, NOW, at_most};
-use crate::arithmetic::{Amount, Ratio};
-use crate::search::{Extreme, Extremes, ordered};
-use crate::timeline::Units;
+use crate::search::tally::{Observed, Reach, Sides, Tally, UNBOUNDED, reaches};
+use horolog_vm::Type;
 use horolog_vm::exploring::Sample;
-use horolog_vm::{Program, Type};
 use std::collections::BTreeMap;
-
-/// An observation and the words of its indices.
-pub type Subject = (usize, Vec<i64>);
-
-/// How far a sample goes: a word, and whether it gets there. Sides are the negated sample, and then the sample itself.
-pub type Reach = (i128, bool);
 
 /// One sample, in one zone.
 pub struct Sighting {
-    subject: Subject,
+    observed: Observed,
     /// Among those of its edge.
     position: usize,
-    /// For each side, with the clocks that are not kept well enough to be sure of it.
-    sides: [(Reach, Vec<Class>); 2],
+    /// With the clocks that are not kept well enough to be sure of it.
+    sides: Sides<(Reach, Vec<Class>)>,
 }
 
 /// The furthest sample that may go further in the zones than it does in any run.
@@ -31,32 +23,24 @@ pub struct Doubt {
     pub reach: Reach,
     pub classes: Vec<Class>,
     pub from: Option<u32>,
-    pub label: Label,
+    pub leg: Leg,
     pub position: usize,
 }
 
 #[derive(Default)]
-pub struct Side {
-    sure: Option<Reach>,
-    doubt: Option<Doubt>,
+pub struct Sightings {
+    pub sure: Tally,
+    pub doubts: BTreeMap<Observed, Sides<Option<Doubt>>>,
 }
-
-#[derive(Default)]
-pub struct Tally(BTreeMap<Subject, [Side; 2]>);
-
-pub const UNBOUNDED: Reach = (i128::MAX, false);
 
 impl Sighting {
     pub fn new(sample: Sample, position: usize, times: &Times<'_>, types: &[Type]) -> Self {
         let Sample { observation, keys, value } = sample;
         let sides = match times.form(value).ok().filter(|_| is_time(value)) {
             Some(Form { plus, minus, offset }) => [side(times, minus, plus, -offset), side(times, plus, minus, offset)],
-            None => {
-                let word = i128::from(ordered(value, types[observation]));
-                [-word, word].map(|word| ((word, true), Vec::new()))
-            }
+            None => reaches(value, types[observation]).map(|reach| (reach, Vec::new())),
         };
-        Self { subject: (observation, keys), position, sides }
+        Self { observed: (observation, keys), position, sides }
     }
 }
 
@@ -75,53 +59,33 @@ fn side(times: &Times<'_>, a: usize, b: usize, offset: i64) -> (Reach, Vec<Class
     (if bound == NONE { UNBOUNDED } else { (((bound >> 1) + offset).into(), bound & 1 == 1) }, doubts)
 }
 
-impl Tally {
-    pub fn add(&mut self, Sighting { subject, position, sides }: Sighting, from: Option<u32>, label: &Label) {
-        for (side, (reach, classes)) in self.0.entry(subject).or_default().iter_mut().zip(sides) {
-            if classes.is_empty() {
-                side.sure = side.sure.max(Some(reach));
-            } else if side.doubt.as_ref().is_none_or(|doubt| doubt.reach < reach) {
-                side.doubt = Some(Doubt { reach, classes, from, label: label.clone(), position });
+impl Sightings {
+    pub fn add(&mut self, Sighting { observed, position, sides }: Sighting, from: Option<u32>, leg: &Leg) {
+        let sure = sides.each_ref().map(|(reach, classes)| classes.is_empty().then_some(*reach));
+        for (side, (reach, classes)) in sides.into_iter().enumerate().filter(|(side, _)| sure[*side].is_none()) {
+            let doubt = &mut self.doubts.entry(observed.clone()).or_default()[side];
+            if doubt.as_ref().is_none_or(|doubt| doubt.reach < reach) {
+                *doubt = Some(Doubt { reach, classes, from, leg: leg.clone(), position });
             }
         }
+        self.sure.include(observed, sure);
     }
 
     /// Gives the doubts that matter to `settle`, with whether they are of the negated sample. It tells how far some run
     /// surely goes.
-    pub fn review(&mut self, mut settle: impl FnMut(&Subject, bool, &Doubt) -> Option<Reach>) {
-        for (subject, sides) in &mut self.0 {
-            for (side, negated) in sides.iter_mut().zip([true, false]) {
-                let doubt = side.doubt.as_ref().filter(|doubt| Some(doubt.reach) > side.sure);
-                side.sure = side.sure.max(doubt.and_then(|doubt| settle(subject, negated, doubt)));
-            }
+    pub fn review(&mut self, mut settle: impl FnMut(&Observed, bool, &Doubt) -> Option<Reach>) {
+        for (observed, doubts) in &self.doubts {
+            let sure = self.sure.sides(observed);
+            let settled = [0, 1].map(|side| {
+                let doubt = doubts[side].as_ref().filter(|doubt| Some(doubt.reach) > sure[side]);
+                settle(observed, side == 0, doubt?)
+            });
+            self.sure.include(observed.clone(), settled);
         }
     }
 
-    /// Keeps only what some run surely reaches.
-    pub fn drop_doubts(&mut self) {
-        self.0.values_mut().flatten().for_each(|side| side.doubt = None);
-        self.0.retain(|_, sides| sides.iter().all(|side| side.sure.is_some()));
-    }
-
-    pub fn bounds(self, program: &Program, types: &[Type]) -> BTreeMap<Subject, Extremes> {
-        let extreme = |ty: Type, side: Side, sign: i64| {
-            let (word, is_met) = side.sure.unwrap_or((0, true));
-            let (word, short) = (
-                i128::from(sign) * word,
-                Amount { rational: Ratio::ZERO, epsilon: Ratio::integer(if is_met { 0 } else { -sign }) },
-            );
-            let exact = || Units::of(ty, &program.scale).amount(word).plus(&short).exact();
-            match side.sure {
-                Some(UNBOUNDED) => Extreme::Infinite,
-                _ if side.doubt.is_some_and(|doubt| Some(doubt.reach) > side.sure) => Extreme::Beyond(exact()),
-                _ if ty == Type::Float => Extreme::Float(f64::from_bits(ordered(word as i64, ty) as u64)),
-                _ => Extreme::Exact(exact()),
-            }
-        };
-        let each = self.0.into_iter().map(|(subject, [low, high])| {
-            let ty = types[subject.0];
-            (subject, Extremes { least: extreme(ty, low, -1), greatest: extreme(ty, high, 1) })
-        });
-        each.collect()
+    /// How far its samples go in the zones that are in doubt.
+    pub fn suspected(&self, observed: &Observed) -> Sides<Option<Reach>> {
+        [0, 1].map(|side| Some(self.doubts.get(observed)?[side].as_ref()?.reach))
     }
 }

@@ -3,8 +3,10 @@
 //! Renamed, the stored states tell which keys a real run passes. A small search without symmetry then goes from each of
 //! those to the next: it cannot simply repeat the choices, since their order depends on the indices.
 
-use super::edges::{Label, Move, Outcome, Setting, Stepper};
+use super::edges::{Outcome, Stepper, Task};
+use super::label::{Label, Leg, Move};
 use super::precision::Precision;
+use super::setting::Setting;
 use super::store::Store;
 use super::zone::Zone;
 use crate::search::symmetry::Canoniser;
@@ -29,17 +31,17 @@ pub fn find<T>(
     let (mut stepper, mut store) = (Stepper::new(real, precision), Store::default());
     let mut from = None;
     loop {
-        let (mut found, node) = (Vec::new(), from.map(|from| &store.nodes[from as usize]));
+        let node = from.map(|from| &store.nodes[from as usize]);
         let (number, key) = match node.and_then(|node| node.key.split_first_chunk::<STAGE_BYTES>()) {
             Some((number, key)) => (usize::from_le_bytes(*number), key.to_vec()),
             None => (0, Vec::new()),
         };
         let state = node.and_then(|node| Some((&key[..], node.zone.as_ref()?)));
-        stepper.expand(state, &mut |label, outcome| found.push((label, outcome)));
+        _ = stepper.expand(Task { from: state, known: &Store::default(), only_forced: false });
         // A wait that leaves the key as it is may be split otherwise, so it may be passed over, or taken at any stage.
         let waits = stages[number..].iter().take_while(|stage| stage.how == Move::Wait).count();
         let due: Vec<_> = (number..stages.len()).take(waits + 1).filter(|&at| stages[at].key == key).collect();
-        for (label, outcome) in found {
+        for (label, outcome) in stepper.found.drain(..) {
             let keeps_key = matches!(&outcome, Outcome::State(next, _) if **next == *key);
             let next = match label.how {
                 Move::Start | Move::First => number,
@@ -47,9 +49,10 @@ pub fn find<T>(
                 how if let Some(at) = due.iter().find(|&&at| stages[at].how == how) => at + 1,
                 _ => continue,
             };
+            let leg = label.after(Leg::new());
             if let Outcome::State(key, zone) = outcome {
-                store.add(from, label, &[&next.to_le_bytes()[..], &key].concat(), zone);
-            } else if let Some(accepted) = accept(&store.way(from, &label), outcome) {
+                store.add(from, &leg, ([&next.to_le_bytes()[..], &key].concat().into(), zone), 0);
+            } else if let Some(accepted) = accept(&store.way(from, &leg), outcome) {
                 return Some(accepted);
             }
         }

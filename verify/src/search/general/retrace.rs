@@ -1,12 +1,14 @@
 //! Takes a way through the zones again with exact times, to make a run of it or to show that a time has no bound.
 
-use super::edges::{Label, Setting, Stepper};
-use super::extremes::{Reach, UNBOUNDED};
+use super::edges::Stepper;
+use super::label::Label;
 use super::precision::Precision;
+use super::setting::Setting;
 use super::times::Form;
 use super::trail::{Moment, Trail};
 use super::zone::{NOW, Zone};
 use crate::search::Path;
+use crate::search::tally::{Reach, UNBOUNDED};
 use crate::timeline::Units;
 use horolog_vm::header;
 use std::collections::HashMap;

@@ -7,7 +7,8 @@ use super::executor::Executor;
 use super::precision::{Cell, Class, Diagonal};
 use super::symmetric::Symmetric;
 use super::times::{self, Cut, Form, Point, Times, is_record, is_time};
-use super::zone::{self, Ceiling, NONE, NOW, ZERO, Zone};
+use super::varint::{push_number, take_number};
+use super::zone::{self, Bound, Ceiling, NONE, NOW, ZERO, Zone};
 use horolog_vm::exploring::{Content, Exploring, NEVER, Part};
 use horolog_vm::program::Storage;
 use horolog_vm::types::UNDEF;
@@ -54,6 +55,8 @@ pub struct Snapshot {
     pub origins: Vec<(usize, i64)>,
     sources: Vec<(Class, Cell)>,
     ceilings: Vec<Ceiling>,
+    /// The bounds on differences that the zone must not forget.
+    sides: Vec<(usize, usize, Bound)>,
     /// Positions in the executor's records, in the order in which they are reached.
     reached: Vec<usize>,
     numbers: Vec<Option<usize>>,
@@ -99,29 +102,8 @@ impl Chart {
     }
 }
 
-fn push_number(key: &mut Vec<u8>, number: i64) {
-    let mut rest = (number << 1 ^ number >> 63) as u64;
-    while rest >= 0x80 {
-        key.push(rest as u8 | 0x80);
-        rest >>= 7;
-    }
-    key.push(rest as u8);
-}
-
-fn take_number(key: &mut &[u8]) -> i64 {
-    let (mut folded, mut shift) = (0u64, 0);
-    while let Some(&byte) = key.split_off_first() {
-        folded |= u64::from(byte & 0x7f) << shift;
-        shift += 7;
-        if byte < 0x80 {
-            break;
-        }
-    }
-    (folded >> 1) as i64 ^ -((folded & 1) as i64)
-}
-
 impl Snapshot {
-    /// Takes the state that an edge has come to.
+    /// Takes the state that an edge has come to, with its zone as it is. [`Self::widen`] must follow, if it is kept.
     pub fn take(
         &mut self,
         executor: &mut Executor<'_>,
@@ -147,18 +129,14 @@ impl Snapshot {
     /// The zone that goes with the key, but for what is kept of the differences of clocks.
     pub fn rough_zone(&mut self, times: &Times<'_>) -> &Zone {
         self.find_ceilings(times);
-        self.extrapolate(times);
+        self.zone.select(&times.zone, &self.origins);
+        self.zone.extrapolate(&self.ceilings, times.whole);
         &self.zone
     }
 
     fn find_ceilings(&mut self, times: &Times<'_>) {
         self.ceilings.clear();
         self.ceilings.extend(self.sources.iter().map(|&(class, _)| times.precision.ceiling(class)));
-    }
-
-    fn extrapolate(&mut self, times: &Times<'_>) {
-        self.zone.select(&times.zone, &self.origins);
-        self.zone.extrapolate(&self.ceilings, times.whole);
     }
 
     /// Any `renamed` words stand in for those of the state.
@@ -259,7 +237,8 @@ impl Snapshot {
             times.need(origin, Ceiling { lower: moved(ceiling.lower), upper: moved(ceiling.upper) });
         }
 
-        let (mut sides, trail) = (Vec::new(), times.trail.take());
+        let (sides, trail) = (&mut self.sides, times.trail.take());
+        sides.clear();
         let holding = |cell: Cell| {
             self.sources.iter().enumerate().skip(1).filter(move |(_, source)| source.1 == cell).map(|(at, _)| at)
         };
@@ -278,8 +257,18 @@ impl Snapshot {
             let bound = zone::sum(times.zone.most(from, to), zone::at_most(by - less));
             sides.extend(((bound >> 1).abs() <= self.ceilings[a].lower).then_some((a, b, bound)));
         }
-        self.extrapolate(times);
-        sides.into_iter().for_each(|(a, b, bound)| self.zone.constrain(a, b, bound));
+        self.zone.select(&times.zone, &self.origins);
+        Ok(())
+    }
+
+    /// Makes the zone forget what can no longer matter.
+    pub fn widen(&mut self, executor: &Executor<'_>) -> Result<(), Cut> {
+        if !executor.symbolic {
+            return Ok(());
+        }
+        let times = &executor.times;
+        self.zone.extrapolate(&self.ceilings, times.whole);
+        self.sides.iter().for_each(|&(a, b, bound)| self.zone.constrain(a, b, bound));
 
         let bits = if times.whole { 0 } else { executor.program.scale.epsilon_bits };
         let drifts = |number: i64| (number << (64 - bits) >> (64 - bits)).abs() >> (bits - DRIFT_BITS) > 0;

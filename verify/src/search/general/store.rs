@@ -1,18 +1,19 @@
 //! The states that have been found, in the order in which they were, which is breadth first.
 
-use super::edges::Label;
-use super::zone::Packed;
+use super::label::{Label, labels};
+use super::packed::Packed;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 /// What the allocator and the table add to a key or a zone.
 const OVERHEAD_BYTES: usize = 48;
 
 pub struct Node {
-    pub parent: Option<u32>,
-    pub label: Label,
-    pub depth: u32,
+    parent: Option<u32>,
+    /// Where the edges from its parent start in [`Store::legs`].
+    leg: usize,
     pub key: Arc<[u8]>,
     /// `None` once a larger zone has taken its place.
     pub zone: Option<Packed>,
@@ -21,6 +22,7 @@ pub struct Node {
 #[derive(Default)]
 pub struct Store {
     pub nodes: Vec<Node>,
+    legs: Vec<u8>,
     /// For each key, the nodes of which none covers another.
     buckets: FxHashMap<Arc<[u8]>, SmallVec<[u32; 4]>>,
     pub states: u64,
@@ -28,21 +30,26 @@ pub struct Store {
 }
 
 impl Store {
-    pub fn covers(&self, key: &[u8], zone: &Packed) -> bool {
-        let mut known = self.buckets.get(key).into_iter().flatten().rev();
-        known.any(|&node| self.nodes[node as usize].zone.as_ref().is_some_and(|known| zone.is_within(known)))
+    /// Those that go with a key, the newest first.
+    pub fn zones(&self, key: &[u8]) -> impl Iterator<Item = &Packed> {
+        let bucket = self.buckets.get(key).map_or(&[][..], |bucket| bucket);
+        bucket.iter().rev().filter_map(|&node| self.nodes[node as usize].zone.as_ref())
     }
 
-    pub fn add(&mut self, parent: Option<u32>, label: Label, key: &[u8], zone: Packed) {
-        if self.covers(key, &zone) {
+    /// Unless it is covered, which it is known not to be by the first `tried` nodes.
+    pub fn add(&mut self, parent: Option<u32>, leg: &[u8], (key, zone): (Arc<[u8]>, Packed), tried: usize) {
+        let mut entry = match self.buckets.entry(key) {
+            Entry::Occupied(entry) => entry,
+            Entry::Vacant(entry) => {
+                self.loose_bytes += entry.key().len() + 2 * OVERHEAD_BYTES;
+                entry.insert_entry(SmallVec::new())
+            }
+        };
+        let mut untried = entry.get().iter().rev().take_while(|&&node| node as usize >= tried);
+        if untried.any(|&node| self.nodes[node as usize].zone.as_ref().is_some_and(|known| zone.is_within(known))) {
             return;
         }
-        let key = self.buckets.get_key_value(key).map(|(known, _)| known.clone()).unwrap_or_else(|| {
-            self.loose_bytes += key.len() + 2 * OVERHEAD_BYTES;
-            key.into()
-        });
-        let bucket = self.buckets.entry(key.clone()).or_default();
-        bucket.retain(|node| {
+        entry.get_mut().retain(|node| {
             let covered = self.nodes[*node as usize].zone.take_if(|known| known.is_within(&zone));
             covered
                 .inspect(|covered| {
@@ -50,23 +57,24 @@ impl Store {
                 })
                 .is_none()
         });
-        bucket.push(self.nodes.len() as u32);
+        entry.get_mut().push(self.nodes.len() as u32);
         (self.states, self.loose_bytes) = (self.states + 1, self.loose_bytes + zone.bytes());
-        let depth = parent.map_or(0, |parent| self.nodes[parent as usize].depth + 1);
-        self.nodes.push(Node { parent, label, depth, key, zone: Some(zone) });
+        self.nodes.push(Node { parent, leg: self.legs.len(), key: entry.key().clone(), zone: Some(zone) });
+        self.legs.extend_from_slice(leg);
     }
 
     /// With room for the lists to grow once more.
     pub fn bytes(&self) -> usize {
-        self.loose_bytes + self.nodes.len() * (size_of::<Node>() + OVERHEAD_BYTES)
+        self.loose_bytes + 2 * self.legs.len() + self.nodes.len() * (size_of::<Node>() + OVERHEAD_BYTES)
     }
 
-    /// The edges from the start to a node, and then another.
-    pub fn way(&self, node: Option<u32>, last: &Label) -> Vec<Label> {
-        let back = std::iter::successors(node, |&node| self.nodes[node as usize].parent);
-        let mut labels: Vec<_> =
-            [last].into_iter().chain(back.map(|node| &self.nodes[node as usize].label)).cloned().collect();
-        labels.reverse();
-        labels
+    /// The edges from the start to a node, and then some more.
+    pub fn way(&self, node: Option<u32>, last: &[u8]) -> Vec<Label> {
+        let leg_to = |node: u32| {
+            let end = self.nodes.get(node as usize + 1).map_or(self.legs.len(), |next| next.leg);
+            &self.legs[self.nodes[node as usize].leg..end]
+        };
+        let back: Vec<_> = std::iter::successors(node, |&node| self.nodes[node as usize].parent).map(leg_to).collect();
+        back.into_iter().rev().chain([last]).flat_map(labels).collect()
     }
 }

@@ -65,9 +65,18 @@ pub enum Cut {
     Stop(u32),
     /// The same, with its budget spent.
     Endless(u32),
+    TooManyChoices,
     /// With a title and a hint.
     Uncovered(&'static str, &'static str),
     OutOfMemory,
+    Interrupted,
+}
+
+impl Cut {
+    /// Whether there is no use in trying any further edge.
+    pub fn ends_search(self) -> bool {
+        matches!(self, Self::Endless(_) | Self::TooManyChoices | Self::OutOfMemory | Self::Interrupted)
+    }
 }
 
 const NOT_A_DIFFERENCE: Cut = Cut::Uncovered(

@@ -60,14 +60,6 @@ impl Clone for Zone {
     }
 }
 
-/// A zone in as few bytes as its numbers allow.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Packed {
-    Tiny(Box<[i8]>),
-    Small(Box<[i32]>),
-    Large(Box<[i64]>),
-}
-
 impl Zone {
     pub fn start() -> Self {
         Self { size: 2, bounds: vec![SAME; 4] }
@@ -210,60 +202,15 @@ impl Zone {
         self.bounds.iter().zip(&other.bounds).all(|(ours, theirs)| ours <= theirs)
     }
 
-    pub fn packed(&self) -> Packed {
-        let bounds = self.bounds.iter().copied();
-        let largest = bounds.clone().map(|bound| if bound == NONE { 0 } else { bound.abs() }).max().unwrap_or(0);
-        if largest < i8::MAX.into() {
-            Packed::Tiny(bounds.map(|bound| bound.min(i8::MAX.into()) as i8).collect())
-        } else if largest < i32::MAX.into() {
-            Packed::Small(bounds.map(|bound| bound.min(i32::MAX.into()) as i32).collect())
-        } else {
-            Packed::Large(bounds.collect())
-        }
-    }
-}
-
-impl Packed {
-    pub fn unpack(&self, zone: &mut Zone) {
-        zone.bounds.clear();
-        match self {
-            Self::Tiny(bounds) => {
-                zone.bounds.extend(bounds.iter().map(|&one| if one == i8::MAX { NONE } else { one.into() }))
-            }
-            Self::Small(bounds) => {
-                zone.bounds.extend(bounds.iter().map(|&one| if one == i32::MAX { NONE } else { one.into() }))
-            }
-            Self::Large(bounds) => zone.bounds.extend_from_slice(bounds),
-        }
-        zone.size = zone.bounds.len().isqrt();
+    /// Row by row.
+    pub fn bounds(&self) -> &[Bound] {
+        &self.bounds
     }
 
-    /// Both have the same points.
-    pub fn is_within(&self, other: &Self) -> bool {
-        // Whole chunks are compared at once, which the processor does side by side.
-        fn within<T: PartialOrd>(ours: &[T], theirs: &[T]) -> bool {
-            ours.chunks(32)
-                .zip(theirs.chunks(32))
-                .all(|(a, b)| a.iter().zip(b).fold(true, |all, (a, b)| all & (a <= b)))
-        }
-        match (self, other) {
-            (Self::Tiny(ours), Self::Tiny(theirs)) => within(ours, theirs),
-            (Self::Small(ours), Self::Small(theirs)) => within(ours, theirs),
-            (Self::Large(ours), Self::Large(theirs)) => within(ours, theirs),
-            _ => {
-                let [mut ours, mut theirs] = [(); 2].map(|()| Zone::default());
-                self.unpack(&mut ours);
-                other.unpack(&mut theirs);
-                ours.is_within(&theirs)
-            }
-        }
-    }
-
-    pub fn bytes(&self) -> usize {
-        match self {
-            Self::Tiny(bounds) => size_of_val(&**bounds),
-            Self::Small(bounds) => size_of_val(&**bounds),
-            Self::Large(bounds) => size_of_val(&**bounds),
-        }
+    /// Becomes the zone of these, which must be closed.
+    pub fn set_bounds(&mut self, bounds: impl Iterator<Item = Bound>) {
+        self.bounds.clear();
+        self.bounds.extend(bounds);
+        self.size = self.bounds.len().isqrt();
     }
 }

@@ -1,5 +1,6 @@
 //! Gives a turn each sequence of answers to its questions, in the order of an odometer.
 
+use crate::search::MOST_CHOICES;
 use horolog_vm::hooks::{Chooser, Occasion};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -50,6 +51,8 @@ pub enum Next {
     Done,
     /// With the site of the question that has the most answers, if it has one.
     TooMany(Option<usize>),
+    /// There were too many questions. With the site of the last.
+    Endless(Option<usize>),
 }
 
 impl Answers {
@@ -105,6 +108,9 @@ impl Odometer {
     fn advance(&mut self) -> Next {
         self.sequences += 1;
         self.given.clear();
+        if let Some(last) = self.wheels.iter().filter(|wheel| wheel.count > 1).nth(MOST_CHOICES) {
+            return Next::Endless(last.site);
+        }
         let widest = self.wheels.iter().max_by_key(|wheel| wheel.count).copied();
         while self.wheels.pop_if(|wheel| wheel.position + 1 >= wheel.count).is_some() {}
         match (self.wheels.last_mut(), widest) {

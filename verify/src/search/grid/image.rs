@@ -3,6 +3,7 @@
 use horolog_vm::exploring::{Content, Exploring, Part};
 use horolog_vm::report::Exact;
 use horolog_vm::{Program, Scale};
+use std::sync::atomic::AtomicBool;
 
 /// A word of an image, and its new value.
 pub type Change = (u32, i64);
@@ -14,6 +15,7 @@ pub struct Subject<'a> {
     pub exploring: &'a Exploring,
     pub horizon: Option<i64>,
     pub symmetry: bool,
+    pub stop: &'a AtomicBool,
 }
 
 impl<'a> Subject<'a> {
@@ -51,7 +53,7 @@ impl<'a> Subject<'a> {
     }
 }
 
-pub fn exact(scale: &Scale, held: i128) -> Exact {
+fn exact(scale: &Scale, held: i128) -> Exact {
     let (rational, epsilon) = scale.decode(held);
     Exact { rational, epsilon }
 }

@@ -4,7 +4,6 @@
 
 use super::EngineMaker;
 use super::cast::Cast;
-use super::crew::Crew;
 use super::findings::{Ending, Findings};
 use super::image::Subject;
 use super::path::{Round, Tracer};
@@ -16,9 +15,11 @@ use super::trials::Trials;
 use super::turns::Turns;
 use super::widths::{Measure, Misfits, Widths};
 use super::worker::Worker;
+use crate::search::crew::Crew;
 use crate::search::{Brief, Coverage, End, Survey};
 use std::mem::take;
 use std::num::NonZeroU32;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// A thread's share of a round is no more states than this, which is enough to make the wait for the others negligible.
@@ -80,13 +81,15 @@ impl<'a> Levels<'a> {
         levels.conclude(outcome)
     }
 
-    /// Tells whether it has seen all the states.
-    fn run(&mut self, brief: Brief<'_>) -> Result<bool, Ending> {
+    fn run(&mut self, brief: Brief<'_>) -> Result<(), Ending> {
         self.workers[0].start(&self.space.store.packing);
         self.commit(1)?;
         self.level_end = self.space.store.len();
         let (mut reported, mut before) = (Instant::now(), Instant::now());
         while self.expanded < self.space.store.len() {
+            if brief.stop.load(Relaxed) {
+                return Err(Ending::Interrupted);
+            }
             if self.expanded == self.level_end {
                 (self.level_end, self.depth) = (self.space.store.len(), self.depth + 1);
             }
@@ -97,12 +100,10 @@ impl<'a> Levels<'a> {
                 if hasten { self.share.div_ceil(2) } else { (self.share + self.share.div_ceil(4)).min(LARGEST_SHARE) };
             if now - reported >= PULSE {
                 reported = now;
-                if (brief.progress)(self.coverage()).is_break() {
-                    return Ok(self.expanded == self.space.store.len());
-                }
+                (brief.progress)(self.coverage());
             }
         }
-        Ok(true)
+        Ok(())
     }
 
     /// Tells whether some batch was full before the end of its share.
@@ -123,6 +124,10 @@ impl<'a> Levels<'a> {
 
         let cut_short = |worker: &Worker<'_>| worker.batch.ending.is_some() || worker.batch.end < worker.share.end;
         let last = workers.iter().position(cut_short);
+        // No way to a state may be sought among the edges of one that was left unfinished.
+        if last.is_some_and(|last| matches!(workers[last].batch.ending, Some(Ending::Interrupted))) {
+            return Err(Ending::Interrupted);
+        }
         let (used, mut misfits) = (last.map_or(threads, |last| last + 1), Misfits::default());
         workers[..used].iter_mut().for_each(|worker| misfits.absorb(take(&mut worker.batch.misfits)));
         if misfits.is_empty() {
@@ -170,13 +175,15 @@ impl<'a> Levels<'a> {
         Coverage { states, edges: self.edges, waiting: states - self.expanded as u64, depth: self.depth, bytes }
     }
 
-    fn conclude(mut self, outcome: Result<bool, Ending>) -> Survey {
+    fn conclude(mut self, outcome: Result<(), Ending>) -> Survey {
+        self.workers[0].stepper.turns.stop = None;
+        self.workers[0].forget();
         let (subject, coverage) = (self.space.subject, self.coverage());
         let mut tracer =
             Tracer { space: &self.space, rounds: &self.rounds, expanded: self.expanded, worker: &mut self.workers[0] };
         let end = match outcome {
-            Ok(true) | Err(Ending::Endless) => End::Complete,
-            Ok(false) => End::Interrupted(self.widths.suspect(subject, self.depth)),
+            Ok(()) | Err(Ending::Endless) => End::Complete,
+            Err(Ending::Interrupted) => End::Interrupted(self.widths.suspect(subject, self.depth)),
             Err(Ending::OutOfMemory) => End::OutOfMemory(self.widths.suspect(subject, self.depth)),
             Err(Ending::Refine(scale)) => End::Refine(scale),
             Err(Ending::Stopped { site, detail }) => match tracer.path_to(self.expanded.checked_sub(1)) {
@@ -186,9 +193,9 @@ impl<'a> Levels<'a> {
         };
         let deadlock = self.deadlock.map(|state| tracer.path_to(Some(state)).0);
         let canoniser = self.workers[0].symmetric.as_ref().map(|symmetric| &symmetric.canoniser);
-        canoniser.into_iter().for_each(|canoniser| self.findings.spread(canoniser));
+        canoniser.into_iter().for_each(|canoniser| self.findings.tally.canonise(canoniser));
         let symmetric = canoniser.map(|canoniser| canoniser.sort_names()).unwrap_or_default();
-        let bounds = self.findings.bounds(subject);
+        let bounds = self.findings.tally.bounds(subject.program, &subject.exploring.samples, canoniser, |_| [None; 2]);
         Survey {
             end,
             coverage,

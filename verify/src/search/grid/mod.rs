@@ -2,7 +2,6 @@
 
 mod answers;
 mod cast;
-mod crew;
 mod dependence;
 mod findings;
 mod image;
@@ -44,6 +43,6 @@ pub fn grid(program: &Arc<Program>, engines: &EngineMaker<'_>, brief: Brief<'_>)
     {
         return refuse("this model's numbers are too large or too fine for a grid");
     }
-    let subject = Subject { program, exploring, horizon: brief.horizon, symmetry: brief.symmetry };
+    let subject = Subject { program, exploring, horizon: brief.horizon, symmetry: brief.symmetry, stop: brief.stop };
     Levels::search(subject, &Cast::of(subject), engines, brief)
 }

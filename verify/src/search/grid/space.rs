@@ -1,7 +1,6 @@
 //! What the threads share while they expand states: the store, and the tables that go with its packing.
 
 use super::cast::Cast;
-use super::crew::Crew;
 use super::dependence::Dependence;
 use super::findings::Ending;
 use super::image::Subject;
@@ -9,6 +8,7 @@ use super::memo::Masks;
 use super::packing::Packing;
 use super::shortcuts::Shortcuts;
 use super::store::Store;
+use crate::search::crew::Crew;
 
 pub struct Space<'a> {
     pub subject: Subject<'a>,

@@ -1,10 +1,10 @@
 //! The set of states found so far. Each has a number: its place in the order of a search by one thread.
 
-use super::crew::Crew;
 use super::findings::Ending;
 use super::packing::Packing;
 use super::rows::{Rows, width, with_width};
 use super::table::{ENTRY_BYTES, MOST_ENTRIES, Probe, Table, hash};
+use crate::search::crew::Crew;
 use std::ops::Range;
 
 const LEAST_ENTRIES: usize = 1 << 10;

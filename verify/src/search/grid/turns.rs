@@ -3,9 +3,11 @@
 use super::answers::{Answers, Given, MOST_SEQUENCES, Next};
 use super::findings::{Ending, Findings};
 use super::image::{Change, Subject};
+use crate::search::TOO_MANY_CHOICES;
 use horolog_vm::exploring::{NEVER, TURN_BUDGET, turn};
 use horolog_vm::program::Reason;
 use horolog_vm::{Diagnostic, Engine, Exit, Machine, header};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Turn {
@@ -35,6 +37,8 @@ pub struct Turns<'a> {
     /// The state that turns start from. Between them, memory holds it too.
     image: Vec<i64>,
     pub findings: Findings,
+    /// `None` once the search is over, and turns only retrace it.
+    pub stop: Option<&'a AtomicBool>,
 }
 
 impl<'a> Turns<'a> {
@@ -46,7 +50,16 @@ impl<'a> Turns<'a> {
         machine.set_chooser(Box::new(answers.clone()));
         let surroundings = machine.memory.words()[..subject.program.state.start as usize].to_vec();
         let image = vec![0; subject.image_words()];
-        Ok(Self { subject, engine, machine, answers, surroundings, image, findings: Findings::default() })
+        Ok(Self {
+            subject,
+            engine,
+            machine,
+            answers,
+            surroundings,
+            image,
+            findings: Findings::default(),
+            stop: Some(subject.stop),
+        })
     }
 
     pub fn image(&self) -> &[i64] {
@@ -81,6 +94,9 @@ impl<'a> Turns<'a> {
     /// Gives a process a turn, or with `None` runs `initialise`. [`Self::take_back`] must follow.
     #[inline]
     pub fn take(&mut self, process: Option<u32>) -> Result<Turn, Ending> {
+        if self.stop.is_some_and(|stop| stop.load(Relaxed)) {
+            return Err(Ending::Interrupted);
+        }
         let (program, words) = (self.subject.program, self.machine.memory.words_mut());
         let said = &mut words[self.subject.exploring.turn as usize..][..turn::WORDS as usize];
         said.fill(0);
@@ -90,7 +106,7 @@ impl<'a> Turns<'a> {
         words[header::CURRENT as usize] = process.unwrap_or(0).into();
         let exit = self.engine.call(process.map_or(program.initialise, |_| program.run), &mut self.machine);
         while let Some(sample) = self.machine.samples.pop() {
-            self.findings.observe(sample, self.subject);
+            self.findings.observe(sample, &self.subject.exploring.samples);
         }
         match exit {
             Exit::Returned => Ok(Turn::Returned { spent: self.machine.memory[header::BUDGET as usize] != budget }),
@@ -162,20 +178,27 @@ impl<'a> Turns<'a> {
                 Next::Another => {}
                 Next::Done => return Ok(()),
                 Next::TooMany(site) => {
-                    self.refuse_answers(site);
+                    let title = format!("one step can go more than {MOST_SEQUENCES} ways");
+                    self.refuse_answers(
+                        [&title, "narrow its choices, or search long delays with `--method zones`"],
+                        site,
+                    );
                     return Ok(());
+                }
+                Next::Endless(site) => {
+                    self.refuse_answers(TOO_MANY_CHOICES, site);
+                    return Err(Ending::Endless);
                 }
             }
         }
     }
 
     #[cold]
-    fn refuse_answers(&mut self, site: Option<usize>) {
+    fn refuse_answers(&mut self, [title, help]: [&str; 2], site: Option<usize>) {
         let program = self.subject.program;
         let process =
             program.process_of(self.machine.memory[header::CURRENT as usize]).map(|(process, _)| process.span);
-        let mut warning = Diagnostic::warning(format!("one step can go more than {MOST_SEQUENCES} ways"))
-            .help("narrow its choices, or search long delays with `--method zones`");
+        let mut warning = Diagnostic::warning(title).help(help);
         if let Some(span) = site.and_then(|site| program.choices.get(site).copied()).or(process) {
             warning = warning.at(span);
         }
