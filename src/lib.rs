@@ -42,6 +42,7 @@ mod requirements;
 mod stack;
 mod stored;
 pub mod trace;
+pub mod view;
 mod whole_file;
 
 pub use batch::{Batch, BatchOptions};
@@ -59,6 +60,7 @@ pub use number::{Number, NumberError};
 pub use options::{Engine, Hooks, RunOptions};
 pub use replay::{Choice, Replay};
 pub use report::Report;
+pub use view::ViewOptions;
 
 /// Runs the manual's examples as tests.
 #[cfg(doctest)]

@@ -113,6 +113,7 @@ impl Loader {
         // Advice on how to write a net is of no use for a text that nobody wrote.
         model.warnings.retain(|warning| !is_within(warning, &gathered.translated));
         model.warnings.splice(..0, gathered.warnings);
+        model.drawing = gathered.drawing;
         Ok(model)
     }
 }
@@ -124,6 +125,7 @@ struct Gathered {
     /// The positions of the translations among the sources.
     translated: Vec<u32>,
     warnings: Vec<Message>,
+    drawing: Vec<pnml::Drawn>,
 }
 
 impl Gathered {
@@ -149,6 +151,7 @@ impl Gathered {
         let messages = Message::all(translation.diagnostics, &Arc::new(translation.xml));
         let Some(text) = translation.text else { return Err(Error::Model(messages)) };
         self.warnings.extend(messages);
+        self.drawing.extend(translation.drawing);
         self.translated.push(self.sources.texts().len() as u32);
         self.sources.add(format!("{name} (translated)"), text);
         Ok(())

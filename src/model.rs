@@ -22,6 +22,8 @@ pub struct Model {
     checked: model::Model,
     text: Arc<Text>,
     pub(crate) warnings: Vec<Message>,
+    /// How its PNML files show their nodes.
+    pub(crate) drawing: Vec<horolog_compiler::pnml::Drawn>,
     pub(crate) inputs: Inputs,
     pub(crate) overrides: Vec<(String, String)>,
     cache: Cache,
@@ -61,6 +63,7 @@ impl Model {
             checked,
             text: Arc::new(Text { sources }),
             warnings: messages,
+            drawing: Vec::new(),
             inputs,
             overrides: overrides.to_vec(),
             cache: Cache::default(),

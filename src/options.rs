@@ -39,7 +39,7 @@ pub struct RunOptions {
     pub explain: bool,
     /// The most bytes that the model's state may take. By default, three quarters of the machine's or container's.
     pub max_memory: Option<usize>,
-    /// Files to write the run's trace to. Each name ends in `.csv`, `.jsonl` or `.vcd`, which gives the format.
+    /// Files to write the run's trace to. Each name ends in `.csv`, `.jsonl`, `.vcd` or `.html`, which gives the format.
     pub traces: Vec<PathBuf>,
     /// A file to write the run's [`Replay`] to.
     pub record: Option<PathBuf>,

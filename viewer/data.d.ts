@@ -152,6 +152,8 @@ export interface Layout {
   positions: Record<string, [number, number]>;
   /** The keys of the groups that are open. If it is absent, the page decides. */
   open?: string[];
+  /** The corners of the arcs between two nodes or groups, by their keys. */
+  bends?: { from: string; to: string; points: [number, number][] }[];
 }
 
 export interface Location {
@@ -172,10 +174,10 @@ export type ValueType = "bool" | "int" | "exact" | "float" | string[];
 export interface Status {
   /**
    * An agent has just taken a "step" at `span`, sits out a "delay" there, must "wait" there, or is "done".
-   * A transition must "wait" to start, or is "busy". The firing of a late one is "blocked".
+   * A transition must "wait" to start, is "busy", or is "blocked" if all that it lacks is room. So is a late firing.
    */
   kind: "step" | "delay" | "wait" | "done" | "busy" | "blocked";
-  /** The engine's reason, as in "needs a token in line", "needs room in out" or "waits until x > 3". */
+  /** The engine's reason, as in "needs a ready token in line", "needs room in out" or "waits until x > 3". */
   text: string;
   /** The statement, guard or clause. */
   span: Span | null;
@@ -191,7 +193,7 @@ export interface Window {
   whole: boolean;
   /** If not, says what is shown, and how to choose another part. */
   text: string | null;
-  /** Where the axis of time ends. A run may reach its horizon after its last frame. */
+  /** The time of the last frame. A run that ends later than its last event gets a frame for that. */
   end: number;
 }
 
@@ -265,7 +267,7 @@ export interface Tokens {
   length: number;
   frame: Column;
   place: Column;
-  /** Its identity, from 1. A firing hands those of its inputs on to its outputs, in order; further tokens are new. */
+  /** Its identity, from 1. A firing hands those of its inputs on to its outputs of the same type, in order. */
   identity: Column;
   /** The frame at which a firing claimed it, or -1. */
   claimed: Column;
@@ -334,7 +336,7 @@ export interface Requirement {
   span: Span | null;
 }
 
-/** These parts of `horolog run --json`, without the rows of families that are too large to list. */
+/** These parts of `horolog run --json`, with all places and transitions, but no family that is too large to list. */
 export interface Report {
   end: string;
   time: string;

@@ -35,7 +35,12 @@ struct Saving<'a, 'b> {
 }
 
 impl<'a> Keeping<'a> {
-    pub fn new<'h: 'a>(model: &Model, options: &'a RunOptions, hooks: &mut Hooks<'h>) -> Result<Self, Error> {
+    pub fn new<'h: 'a>(
+        model: &Model,
+        options: &'a RunOptions,
+        hooks: &mut Hooks<'h>,
+        is_viewed: bool,
+    ) -> Result<Self, Error> {
         if let Some(path) = &options.checkpoint {
             if whole_file::is_stream(path) {
                 return Err(Error::Write {
@@ -60,7 +65,7 @@ impl<'a> Keeping<'a> {
         let Some(checkpoint) = &options.resume else { return Ok(keeping) };
         keeping.admit(checkpoint)?;
         match &checkpoint.contents.image[..] {
-            _ if !options.traces.is_empty() || hooks.recorder.is_some() => {
+            _ if is_viewed || !options.traces.is_empty() || hooks.recorder.is_some() => {
                 keeping.start_again("a trace covers the whole run")
             }
             [] => keeping.start_again("its run ended where none can go on"),

@@ -3,9 +3,10 @@
 use super::batch::{Batch, Merge};
 use super::explore::Explore;
 use super::stored::Stored;
+use super::view::View;
 use crate::{Error, Loader, Number, Policy, RunOptions};
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 /// Simulates and checks real-time systems: timed abstract state machines and E-nets.
@@ -34,6 +35,8 @@ pub enum Command {
     Merge(Merge),
     /// Search all the runs of a model for a violation, a fault or a deadlock
     Explore(Box<Explore>),
+    /// Simulate a model once, and write a page that plays the run
+    View(Box<View>),
     /// Look for errors in a model, without running it
     Check(Source),
     /// List a model's bytecode
@@ -88,7 +91,7 @@ pub struct Run {
     /// Take this one of the seed's independent runs [default: 0]
     #[arg(long, value_name = "K", value_parser = whole)]
     run: Option<u64>,
-    /// Write the run's trace to a .csv, .jsonl or .vcd file; may be repeated
+    /// Write the run's trace to a .csv, .jsonl, .vcd or .html file; may be repeated
     #[arg(long, value_name = "F")]
     trace: Vec<PathBuf>,
     #[command(flatten)]
@@ -154,6 +157,10 @@ impl Compiling {
 }
 
 impl Run {
+    pub fn first_file(&self) -> &Path {
+        &self.source.files[0]
+    }
+
     /// What the call leaves unsaid comes from the file that it replays or resumes.
     pub fn setup(&self) -> Result<(Loader, RunOptions), Error> {
         let (loader, mut options) = self.stored.setup(self.source.loader())?;

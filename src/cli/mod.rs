@@ -6,10 +6,11 @@ mod batch;
 mod explore;
 mod output;
 mod stored;
+mod view;
 
 use crate::batch::Connector;
 use crate::report::End;
-use crate::{Error, Hooks, Loader, Message, Method, Model, RunOptions};
+use crate::{Error, Hooks, Loader, Message, Method, Model, Report, RunOptions};
 use arguments::{Arguments, Command, Source};
 use attendant::Attendant;
 use clap::Parser;
@@ -39,6 +40,7 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>, connect: Option<Conne
         Command::Explore(arguments) => arguments.execute(json),
         Command::Batch(arguments) => arguments.execute(json, connect),
         Command::Merge(arguments) => arguments.execute(json),
+        Command::View(arguments) => arguments.execute(json),
         Command::Check(source) => check(source, json),
         Command::Disasm { source, compiling } => disassemble(source, &compiling.options(), json),
     };
@@ -73,14 +75,17 @@ fn run(loader: Loader, options: &RunOptions, json: bool) -> Result<Outcome, Erro
     let report = report?;
     let printed = if json { output::json(&report) } else { output::text(&report) };
     output::explanations(&model, report.diagnostics());
-    let status = match report.end() {
+    Ok((status_of(&report), printed))
+}
+
+fn status_of(report: &Report) -> Status {
+    match report.end() {
         End::Quiescent | End::Horizon | End::Steps | End::Halt if report.is_violated() => Status::Violated,
         End::Quiescent | End::Horizon | End::Steps | End::Halt => Status::Fine,
         End::Violation => Status::Violated,
         End::Fault(_) => Status::Fault,
         End::Interrupted => Status::Interrupted,
-    };
-    Ok((status, printed))
+    }
 }
 
 fn check(source: &Source, json: bool) -> Result<Outcome, Error> {

@@ -21,7 +21,7 @@ pub(crate) use recording::Recording;
 
 use crate::course::Course;
 use crate::report::End;
-use crate::stored::{self, Definition};
+use crate::stored::{self, Definition, Heading};
 use crate::whole_file::WholeFile;
 use crate::{Error, Hooks, Loader, Model, Number, Program, RunOptions, loader};
 use horolog_compiler::Options;
@@ -36,7 +36,7 @@ use std::io::{BufWriter, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-const FORMAT: &str = "horolog replay";
+const KIND: &str = "replay";
 const VERSION: u64 = 1;
 const NO_REPLAY: &str = "it is not a Horolog replay";
 
@@ -46,13 +46,6 @@ pub struct Replay {
     contents: Arc<Contents>,
     /// Where it was read from.
     pub(crate) path: Option<PathBuf>,
-}
-
-/// What every version of the format begins with.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-struct Heading {
-    format: String,
-    version: u64,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -144,27 +137,14 @@ impl Replay {
 }
 
 fn parse(text: &str) -> Result<Contents, String> {
-    let text = text.trim_start_matches('\u{feff}');
     let damaged = |problem: &dyn std::fmt::Display| format!("this replay is damaged: {problem}");
-    let version = match serde_json::from_str::<Heading>(text) {
-        Ok(Heading { format, version }) if format == FORMAT => version,
-        Err(error) if text.starts_with('{') && text.contains(FORMAT) => return Err(damaged(&error)),
-        _ => return Err(NO_REPLAY.to_owned()),
-    };
-    stored::check_version("replay", version, VERSION)?;
-    let contents: Contents = serde_json::from_str(text).map_err(|error| damaged(&error))?;
+    let contents: Contents = stored::parse(text, KIND, VERSION)?;
     contents.definition.check().map_err(|problem| damaged(&problem))?;
     match &contents.resolution {
         Some(resolution) if Scale::default().rounding_to(&resolution.0).is_none() => {
             Err(damaged(&"no clock has its resolution"))
         }
         _ => Ok(contents),
-    }
-}
-
-impl Heading {
-    fn new() -> Self {
-        Self { format: FORMAT.to_owned(), version: VERSION }
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::choice::{Answer, Asking, Choice, Decider, Question};
 use super::outcome::Outcome;
-use super::{Contents, Heading, Replay};
+use super::{Contents, Heading, KIND, Replay, VERSION};
 use crate::compiled::lock;
 use crate::course::{Attempt, Course};
 use crate::hooks::{Chooser, Occasion};
@@ -43,7 +43,7 @@ impl<'a> Recording<'a> {
         }
         let Self { resolution, stepwise, .. } = recording;
         let contents = Contents {
-            heading: Heading::new(),
+            heading: Heading::new(KIND, VERSION),
             outcome: Outcome::of(&report),
             definition,
             resolution,

@@ -20,6 +20,7 @@ mod vcd;
 
 pub use column::Column;
 pub use kept::Trace;
+pub(crate) use numerals::Numerals;
 pub use table::{Layout, Table};
 
 use crate::whole_file::{self, WholeFile};
@@ -207,7 +208,7 @@ impl Format {
             Some("vcd") => Ok(Self::Vcd),
             None if whole_file::is_stream(path) => Ok(Self::Csv),
             _ => Err(Error::Options(format!(
-                "cannot tell the format of the trace `{}`: end its name in `.csv`, `.jsonl` or `.vcd`",
+                "cannot tell the format of the trace `{}`: end its name in `.csv`, `.jsonl`, `.vcd` or `.html`",
                 path.display()
             ))),
         }

@@ -108,7 +108,7 @@ fn a_wrong_path_is_refused_before_the_run() {
     fs::hard_link(path(&folder, "model.hl"), path(&folder, "model.csv")).unwrap();
     fs::create_dir(path(&folder, "folder.csv")).unwrap();
     for (traces, reason) in [
-        ("t.txt", "`.csv`, `.jsonl` or `.vcd`"),
+        ("t.txt", "`.csv`, `.jsonl`, `.vcd` or `.html`"),
         ("t.csv --trace missing/t.csv", "cannot write `missing/t.csv`"),
         ("folder.csv", "cannot write `folder.csv`"),
         ("model.csv", "the run reads that file"),

@@ -1,6 +1,7 @@
 //! Where a run can be steered and watched from outside.
 
 use crate::program::{Storage, Variable};
+use crate::remark::Remark;
 use crate::report::value::{Decoder, address, instances};
 use crate::service::Event;
 use crate::{Memory, Program, Span};
@@ -52,6 +53,10 @@ pub trait Recorder: Send {
     fn begin(&mut self, _initial: Initial<'_>) {}
 
     fn record(&mut self, record: Record<'_>);
+
+    /// Is called only in a run that is lowered to be viewed.
+    #[doc(hidden)]
+    fn remark(&mut self, _remark: Remark<'_>) {}
 }
 
 /// The state before the first step.

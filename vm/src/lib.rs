@@ -19,6 +19,7 @@ pub mod memory;
 pub mod op;
 pub mod pages;
 pub mod program;
+pub mod remark;
 pub mod report;
 pub mod run;
 mod runtime;

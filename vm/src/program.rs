@@ -6,11 +6,12 @@
 use crate::exploring::Exploring;
 use crate::formula::Property;
 use crate::op::{Op, Reg};
+use crate::remark::Topic;
 use crate::scale::{Remedy, Scale};
 use crate::service::Event;
 use crate::types::{Enumeration, Family};
 use crate::{Span, Type};
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 #[derive(Clone, Debug, Default)]
@@ -52,6 +53,7 @@ pub struct Program {
     pub sites: Vec<Site>,
     pub writes: Vec<Write>,
     pub recorded: Vec<Recorded>,
+    pub remarks: Vec<(Topic, Span)>,
     /// What asks the chooser for a candidate or a delay.
     pub choices: Vec<Span>,
     pub tables: Vec<SparseTable>,
@@ -63,6 +65,8 @@ pub struct Program {
     pub averages: Vec<Average>,
     pub places: Vec<Place>,
     pub transitions: Vec<Transition>,
+    /// The gauges that only a page shows. The stays of their tokens are not measured.
+    pub unreported: HashSet<Field>,
     pub invariants: Vec<Family>,
     pub probes: Vec<Probe>,
     pub properties: Vec<Property>,
@@ -119,7 +123,7 @@ pub enum Group {
 }
 
 /// A word for each instance of a family, at `base + instance * stride`. A value of several words continues after it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Field {
     pub base: u32,
     pub stride: u32,

@@ -147,6 +147,8 @@ macro_rules! for_each_service {
             /// Tells the recorders of an event, given as a position in `Program::recorded`, and of the instance, which
             /// for a sparse one is in `KEYS`. `DETAILS` holds the value, if there is one.
             Record record(site, index, changed) Memory
+            /// Gives the recorders a remark, by its position in `Program::remarks`. `DETAILS` holds any value.
+            Remark remark(site, first, second) Memory
         }
     };
 }

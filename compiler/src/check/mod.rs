@@ -122,6 +122,7 @@ impl<'a> Checker<'a> {
         self.problems.none()?;
         self.collect_defs();
         self.list_names();
+        self.list_params();
         self.convert_observation_indices();
         self.order_dependencies();
         self.problems.none()?;

@@ -120,6 +120,16 @@ impl<'a> Checker<'a> {
         if let Source::Expression(value) = assignment.source { Some((assignment.scope, value)) } else { None }
     }
 
+    pub(super) fn list_params(&mut self) {
+        let param = |&item: &ItemId| match self.declared(item) {
+            Declared::Constant { param: true, value, .. } => {
+                Some((self.full_name(item), self.replacement(item).map_or(value.span, |(_, value)| value.span)))
+            }
+            _ => None,
+        };
+        self.model.params = self.order.iter().filter_map(param).collect();
+    }
+
     pub(super) fn define_resolution(&mut self) {
         let mut first = None;
         for (scope, setting) in self.settings.clone() {

@@ -100,7 +100,8 @@ impl<'a> Checker<'a> {
         let plain = |this: &mut Self| {
             let (weight, place) = (this.optional(written.weight, Self::count), this.place(&written.place));
             let (place, signature) = place?;
-            Ok((Arc { each: None, place, weight: weight? }, signature))
+            let label = written.label.map(|label| label.text.to_owned());
+            Ok((Arc { label, each: None, place, weight: weight? }, signature))
         };
         match (&written.each, written.label) {
             (None, _) => plain(self),

@@ -11,6 +11,7 @@ mod faults;
 mod instants;
 mod layout;
 mod machine;
+mod narration;
 mod net;
 mod observer;
 mod privacy;
@@ -61,6 +62,10 @@ pub struct Options {
     pub choosing: bool,
     /// Whether the bytecode tells the recorders. Without `choosing`, a `Start` may be told early in its instant.
     pub recording: bool,
+    /// With `choosing` and `recording`, has the bytecode make the remarks that a viewer needs.
+    pub narrating: bool,
+    /// The invariant at this position is no requirement, but a condition to remark on whenever it becomes true.
+    pub goal: Option<usize>,
     /// See [`Program::guarded`].
     pub guarded: bool,
     /// Whether the `trace` declarations get their probes.

@@ -9,6 +9,7 @@ use crate::ir::Body;
 use crate::model::{Actor, Head, LocalId, PlaceId, Policy, Source};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::{Group, Process, ProcessKind};
+use horolog_vm::remark::Topic;
 use horolog_vm::types::Family;
 use horolog_vm::{Diagnostic, Span, Type};
 use std::collections::HashMap;
@@ -72,7 +73,9 @@ impl<'m> Lowering<'m> {
         }
         for (id, invariant) in model.invariants.iter().enumerate() {
             let mut head = invariant.head.clone();
-            if let Some((name, ty)) = leading_forall(&head, &invariant.condition) {
+            if let Some((name, ty)) =
+                leading_forall(&head, &invariant.condition).filter(|_| self.options.goal != Some(id))
+            {
                 head.indices.push(name);
                 head.family.indices.push(ty);
                 head.family.parts.last_mut().into_iter().for_each(|(_, count)| *count += 1);
@@ -193,6 +196,7 @@ impl<'m> Lowering<'m> {
             Role::Agent(actor) => self.coroutine(process, |this| {
                 if let Actor::Agent(agent) = &this.model.actors[actor] {
                     this.statement(&agent.body);
+                    this.mention(Topic::Done);
                 }
             }),
             Role::Server(actor) => self.server(process, actor),

@@ -93,7 +93,7 @@ impl Lowering<'_> {
     fn set_up_place(&mut self, id: usize) {
         let place = &self.model.places[id];
         let stream = self.field_if_used(&Key::Place(id, PlacePart::Stream));
-        if stream.is_none() && place.initial.is_none() {
+        if stream.is_none() && place.initial.is_none() && self.capacity_to_narrate(id).is_none() {
             return;
         }
         self.each_instance(&place.head.family.indices, &place.head.indices, |this, instance| {
@@ -101,6 +101,7 @@ impl Lowering<'_> {
                 let stream = this.address(field, instance);
                 this.seed(stream, &place.head.family.name(), &this.own_indices());
             }
+            this.narrate_capacity(id, instance);
             place.initial.iter().for_each(|initial| this.add_starting_tokens(id, instance, initial));
         });
     }
@@ -128,6 +129,7 @@ impl Lowering<'_> {
             }
             if let Role::Server(actor) | Role::Starter(actor) = role {
                 this.count_servers(actor);
+                this.narrate_arcs(actor, instance);
             }
             this.rouse(process, instance);
         });

@@ -8,6 +8,8 @@ use super::code::{Checked, Words};
 use super::faults::Escape;
 use super::values::{Class, Val};
 use horolog_vm::op::{Condition, Label, Reg};
+use horolog_vm::program::ProcessKind;
+use horolog_vm::remark::Topic;
 use horolog_vm::{Diagnostic, Span};
 
 /// An estimate from `Float`s is cut by this much, so that their rounding cannot take it past the true instant.
@@ -65,6 +67,7 @@ impl Lowering<'_> {
             self.code.jump(holds);
 
             self.code.place(fails);
+            self.remark_as(ProcessKind::Transition, Topic::LookAhead, guard.span, None);
             self.code.assign_words(tried, solving.next);
             if solving.comparisons != 1 || solving.reliable != Some(guard.span) {
                 let never = self.never();

@@ -53,6 +53,8 @@ pub struct Model {
     pub recorded: Vec<Recorded>,
     /// The full names of all that is declared or observed, and of the columns of traces.
     pub names: Vec<String>,
+    /// The full name of each `param`, and where its value is written, which for an override is in no file.
+    pub params: Vec<(String, Span)>,
     pub invariants: Vec<Invariant>,
     /// What each invariant reads.
     pub invariant_mentions: Vec<Vec<Mention>>,

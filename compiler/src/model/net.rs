@@ -80,6 +80,7 @@ pub enum Servers {
 /// The place and weight of an input do not sample or read `in`. Those of an output may do both, unless under `forall`.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Arc {
+    pub label: Option<String>,
     /// `forall i in S: q(i)`. Its domains and filter, the place and the weight then read nothing that changes.
     pub each: Option<Binder>,
     pub place: PlaceRef,

@@ -74,6 +74,17 @@ impl<'a> Element<'a> {
         std::iter::once(self).chain(self.children_named("toolspecific")).flat_map(move |part| part.labels(name))
     }
 
+    /// Where an editor drew it. TAPAAL says so in attributes of the node itself.
+    pub fn position(self) -> Option<[f64; 2]> {
+        let point = |element: Self, names: [&str; 2]| {
+            let [x, y] =
+                names.map(|name| element.0.attribute(name)?.trim().parse().ok().filter(|at: &f64| at.is_finite()));
+            Some([x?, y?])
+        };
+        let mut positions = self.children_named("graphics").flat_map(|graphics| graphics.children_named("position"));
+        positions.find_map(|position| point(position, ["x", "y"])).or_else(|| point(self, ["positionX", "positionY"]))
+    }
+
     fn as_label(self) -> Label {
         let holder = self.children().find(|child| matches!(child.tag(), "text" | "value")).unwrap_or(self);
         let pieces = holder.0.children().filter(Node::is_text).filter_map(|piece| piece.text());

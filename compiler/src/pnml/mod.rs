@@ -20,7 +20,21 @@ pub struct Translation {
     pub diagnostics: Vec<Diagnostic>,
     /// The decoded file, which the diagnostics point into.
     pub xml: Sources,
+    pub drawing: Vec<Drawn>,
 }
+
+/// How the file shows a place or a transition.
+#[derive(Clone, Debug)]
+pub struct Drawn {
+    /// Its name in the text.
+    pub name: String,
+    pub is_place: bool,
+    pub label: Option<String>,
+    pub position: Option<[f64; 2]>,
+}
+
+/// A net's text and drawing, and the warnings.
+type Read = (String, Vec<Drawn>, Vec<Diagnostic>);
 
 /// Translates the bytes of a file, in the encoding that they declare.
 pub fn translate(name: &str, bytes: &[u8]) -> Translation {
@@ -36,20 +50,21 @@ pub fn translate_text(name: &str, xml: &str) -> Translation {
     translate_with(name, xml, net_text)
 }
 
-fn translate_with(name: &str, text: &str, read: impl FnOnce(&str) -> Res<(String, Vec<Diagnostic>)>) -> Translation {
+fn translate_with(name: &str, text: &str, read: impl FnOnce(&str) -> Res<Read>) -> Translation {
     let mut xml = Sources::new();
     xml.add(name, text);
     let outcome = read(xml.texts().next().unwrap_or_default());
     match outcome {
-        Ok((text, diagnostics)) => Translation { text: Some(text), diagnostics, xml },
-        Err(error) => Translation { text: None, diagnostics: vec![error], xml },
+        Ok((text, drawing, diagnostics)) => Translation { text: Some(text), diagnostics, xml, drawing },
+        Err(error) => Translation { text: None, diagnostics: vec![error], xml, drawing: Vec::new() },
     }
 }
 
-fn net_text(xml: &str) -> Res<(String, Vec<Diagnostic>)> {
+fn net_text(xml: &str) -> Res<Read> {
     let document = document::parse(xml)?;
     let (net, warnings) = read::net(kind::only_net(&document)?)?;
-    Ok((text::of(&net), warnings))
+    let (text, drawing) = text::of(&net);
+    Ok((text, drawing, warnings))
 }
 
 type Res<T> = Result<T, Diagnostic>;

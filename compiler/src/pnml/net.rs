@@ -12,6 +12,7 @@ pub struct Net<'a> {
 pub struct Identity<'a> {
     pub id: &'a str,
     pub label: Option<String>,
+    pub position: Option<[f64; 2]>,
 }
 
 pub struct Place<'a> {

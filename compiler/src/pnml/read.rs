@@ -60,7 +60,8 @@ impl<'a> Reader<'a> {
     fn node(&mut self, element: Element<'a>) -> Res<()> {
         self.inspect(element)?;
         let id = element.required("id")?;
-        let identity = Identity { id, label: element.labels("name").next().map(|label| label.text) };
+        let label = element.labels("name").next().map(|label| label.text);
+        let identity = Identity { id, label, position: element.position() };
         let node = match element.tag() {
             "place" => {
                 let place = self.place(element, identity)?;

@@ -1,5 +1,6 @@
 //! Writes a net in the language, one declaration a line.
 
+use super::Drawn;
 use super::names::Names;
 use super::net::{Identity, Link, Net, Place, Rank, Transition};
 use std::collections::BTreeMap;
@@ -15,14 +16,21 @@ struct Writer<'a> {
     lines: Vec<String>,
 }
 
-pub fn of(net: &Net) -> String {
+pub fn of(net: &Net) -> (String, Vec<Drawn>) {
     let mut values = Names::default();
     let places = values.assign(&net.places.iter().map(|place| &place.identity).collect::<Vec<_>>());
     // This form yields to a line `ndr order = …` in another file.
     let mut writer = Writer { net, values, places, lines: vec!["ndr = random".to_owned()] };
     writer.lines.extend(net.places.iter().zip(&writer.places).map(|(place, name)| queue(place, name)));
-    writer.transitions();
-    writer.lines.join("\n") + "\n"
+    let transitions = Names::default().assign(&net.transitions.iter().map(|it| &it.identity).collect::<Vec<_>>());
+    writer.transitions(&transitions);
+    let places = net.places.iter().zip(writer.places).map(|(place, name)| drawn(&place.identity, name, true));
+    let transitions = net.transitions.iter().zip(transitions).map(|(it, name)| drawn(&it.identity, name, false));
+    (writer.lines.join("\n") + "\n", places.chain(transitions).collect())
+}
+
+fn drawn(identity: &Identity, name: String, is_place: bool) -> Drawn {
+    Drawn { name, is_place, label: identity.label.clone(), position: identity.position }
 }
 
 fn queue(place: &Place, name: &str) -> String {
@@ -41,9 +49,8 @@ fn origin(identity: &Identity, name: &str) -> String {
 }
 
 impl Writer<'_> {
-    fn transitions(&mut self) {
+    fn transitions(&mut self, names: &[String]) {
         let transitions = &self.net.transitions;
-        let names = Names::default().assign(&transitions.iter().map(|it| &it.identity).collect::<Vec<_>>());
         let outranked = self.define_ranks();
         for (transition, name) in transitions.iter().zip(names) {
             let inputs = self.arcs(transition, |link, place| match link.resets {
@@ -58,7 +65,7 @@ impl Writer<'_> {
             let mut guards = self.conditions(transition, false);
             guards.extend(outranked.get(&transition.rank).map(|higher| format!("not {higher}")));
             let when = if guards.is_empty() { String::new() } else { format!(" {{ when {} }}", chain(guards, "and")) };
-            let origin = origin(&transition.identity, &name);
+            let origin = origin(&transition.identity, name);
             self.lines.push(format!("transition {name}: T ({inputs}) -> ({outputs}){when}{origin}"));
         }
     }

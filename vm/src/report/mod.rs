@@ -148,19 +148,31 @@ impl Report {
 
     /// The statistics of places and queues.
     pub fn places(&self) -> Section<'_, Place> {
-        self.section(|remains| {
-            let places = remains.program.places.iter();
-            places.filter_map(|place| {
-                Some(remains.rows(&place.family, place.gauge?, |record| remains.reckoner().place(record)))
-            })
-        })
+        self.measured_places(true)
     }
 
     /// The statistics of transitions.
     pub fn transitions(&self) -> Section<'_, Transition> {
+        self.measured_transitions(true)
+    }
+
+    /// Those that the model reports, or those that are measured only for a page.
+    #[doc(hidden)]
+    pub fn measured_places(&self, reported: bool) -> Section<'_, Place> {
         self.section(|remains| {
-            let transitions = remains.program.transitions.iter();
-            transitions.map(|one| remains.rows(&one.family, one.gauge, |record| remains.reckoner().transition(record)))
+            remains.program.places.iter().filter_map(move |place| {
+                let gauge = place.gauge.filter(|gauge| remains.program.unreported.contains(gauge) != reported)?;
+                Some(remains.rows(&place.family, gauge, |record| remains.reckoner().place(record)))
+            })
+        })
+    }
+
+    #[doc(hidden)]
+    pub fn measured_transitions(&self, reported: bool) -> Section<'_, Transition> {
+        self.section(|remains| {
+            let all = remains.program.transitions.iter();
+            let wanted = all.filter(move |one| remains.program.unreported.contains(&one.gauge) != reported);
+            wanted.map(|one| remains.rows(&one.family, one.gauge, |record| remains.reckoner().transition(record)))
         })
     }
 

@@ -4,15 +4,17 @@ use super::wide;
 use crate::header::{BUDGET, CURRENT, DETAILS, IDLE, KEYS};
 use crate::hooks::{Initial, Instance, Record, Recorder};
 use crate::program::{Recorded, Storage};
+use crate::remark::{Remark, Topic};
 use crate::service::Event;
 use crate::types::Family;
-use crate::{Memory, Program};
+use crate::{Memory, Program, Span};
 
 pub struct Recording {
     pub recorders: Vec<Box<dyn Recorder>>,
     /// The steps that the run will have taken if all the rest of its budget goes on steps.
     pub steps_in_budget: u64,
     sites: Vec<(Recorded, Shape)>,
+    remarks: Vec<(Topic, Span)>,
     begun: bool,
 }
 
@@ -26,7 +28,7 @@ struct Shape {
 impl Recording {
     pub fn new(program: &Program) -> Self {
         let sites = program.recorded.iter().map(|&site| (site, shape(program, site))).collect();
-        Self { recorders: Vec::new(), steps_in_budget: 0, sites, begun: false }
+        Self { recorders: Vec::new(), steps_in_budget: 0, sites, remarks: program.remarks.clone(), begun: false }
     }
 
     pub fn begin(&mut self, program: &Program, memory: &Memory) {
@@ -48,6 +50,12 @@ impl Recording {
         let steps = self.steps_in_budget.saturating_add_signed(-memory[BUDGET as usize] - memory[IDLE as usize]);
         let record = Record { time, steps, rank, span, event, subject, instance, value, changed };
         self.recorders.iter_mut().for_each(|recorder| recorder.record(record));
+    }
+
+    pub fn remark(&mut self, memory: &Memory, time: i128, site: usize, numbers: [i64; 2]) {
+        let ((topic, span), value) = (self.remarks[site], memory.slice(DETAILS as usize, 2));
+        let remark = Remark { time, rank: self.rank(memory), topic, span, numbers, value };
+        self.recorders.iter_mut().for_each(|recorder| recorder.remark(remark));
     }
 }
 

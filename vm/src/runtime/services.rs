@@ -342,4 +342,10 @@ impl Machine {
         self.recording.record(&self.memory, time, site as usize, index as u64, changed != 0);
         0
     }
+
+    pub fn remark(&mut self, site: i64, first: i64, second: i64) -> i64 {
+        let time = self.now();
+        self.recording.remark(&self.memory, time, site as usize, [first, second]);
+        0
+    }
 }

@@ -13,6 +13,9 @@ const MOST_INVARIANT_INSTANCES: u64 = 1 << 22;
 impl Lowering<'_> {
     pub fn guard_invariant(&mut self, id: usize) {
         let invariant = &self.model.invariants[id];
+        if self.options.goal == Some(id) {
+            return self.look_for(&invariant.condition);
+        }
         let (condition, split) = (&invariant.condition, leading_forall(&invariant.head, &invariant.condition));
         let guard = Guard { span: condition.span, timed: self.usage.expr(condition).clock, lenient: false };
         self.wait_until(guard, None, |this, holds| {

@@ -70,7 +70,10 @@ impl<'m> Lowering<'m> {
                 let duration = self.duration(delay);
                 self.pause(duration, Group::Write, span);
             }
-            (None, Some(end)) => self.when(takes_time, |this| this.pause_until(end, Group::Write)),
+            (None, Some(end)) => self.when(takes_time, |this| {
+                this.tell_of_delay(end, span);
+                this.pause_until(end, Group::Write);
+            }),
             (None, None) => {}
         }
         if let Some(branch) = branch {

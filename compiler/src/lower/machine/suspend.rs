@@ -12,7 +12,8 @@ use crate::lower::waiting::Guard;
 use crate::lower::watch::Reader;
 use horolog_vm::Span;
 use horolog_vm::op::{Condition, Label, Reg};
-use horolog_vm::program::Group;
+use horolog_vm::program::{Group, ProcessKind};
+use horolog_vm::remark::Topic;
 
 /// A place where an agent can be suspended.
 #[derive(Clone, Copy)]
@@ -122,6 +123,7 @@ impl Lowering<'_> {
             self.code.assign(endless, 1);
             return self.code.jump(abandon);
         }
+        self.remark_as(ProcessKind::Agent, Topic::Sleeps, span, None);
         let point = self.new_point(Some(span));
         self.suspend_at(point);
         self.code.leave(0);
@@ -137,8 +139,15 @@ impl Lowering<'_> {
             }
             let clock = this.clock();
             let end = this.later_by(clock, duration.length, span);
+            this.tell_of_delay(end, span);
             this.sit_out(end, duration.endless, group);
         });
+    }
+
+    pub fn tell_of_delay(&mut self, end: Words, span: Span) {
+        if self.scope.branch.is_none() {
+            self.remark_as(ProcessKind::Agent, Topic::Delay, span, Some(end));
+        }
     }
 
     pub fn pause_until(&mut self, end: Words, group: Group) {
@@ -179,6 +188,7 @@ impl Lowering<'_> {
             }
         };
         self.code.place(retry);
+        self.remark_as(ProcessKind::Agent, Topic::Clear, guard.span, None);
         let reader = Some(Reader::Process { process, point: point.number });
         let exposure = self.exposure();
         let attempt = self.with(|scope| &mut scope.reader, reader, |this| this.attempt(guard, test));
@@ -201,6 +211,11 @@ impl Lowering<'_> {
         }
         // To stop here commutes with any step, since the guard will be tried again after it.
         exposure.into_iter().for_each(|(flag, before)| self.code.store(flag, before));
+        if self.options.narrating {
+            let topic = if guard.lenient { Topic::Idles } else { Topic::Awaits };
+            let limit = deadline.map(|deadline| deadline.time).unwrap_or_else(|| self.never());
+            self.remark_as(ProcessKind::Agent, topic, guard.span, Some(limit));
+        }
         self.suspend_at(point);
         self.set_point(process, 0);
         self.unsubscribe(process);

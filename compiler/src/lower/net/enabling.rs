@@ -9,6 +9,7 @@ use crate::model::Selection;
 use crate::uses::Uses;
 use crate::walk;
 use horolog_vm::op::Label;
+use horolog_vm::remark::Topic;
 
 fn can_be_none(rule: &Selection) -> bool {
     walk::selections(rule).any(|part| matches!(part, Selection::Arcs(arcs, _) if arcs.is_empty()))
@@ -54,10 +55,16 @@ impl Lowering<'_> {
         if later.inputs {
             self.peek();
         }
-        transition.when.iter().for_each(|when| self.require(when, fails));
+        self.require_when(actor, fails);
         if with_outputs {
             let standing = self.standing(actor, Side::Outputs);
             self.select(Side::Outputs, standing, transition.race, fails);
+        }
+    }
+
+    pub(super) fn require_when(&mut self, actor: usize, fails: Label) {
+        if let Some(when) = &self.transition(actor).when {
+            self.overcome(Topic::When, when.span, |this| this.require(when, fails));
         }
     }
 

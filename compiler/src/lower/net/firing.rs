@@ -13,6 +13,7 @@ use crate::walk;
 use horolog_vm::op::{Label, Reg};
 use horolog_vm::program::Recorded;
 use horolog_vm::program::gauge;
+use horolog_vm::remark::Topic;
 use horolog_vm::service::Event;
 
 /// The firing that a function is starting or ending.
@@ -87,7 +88,8 @@ impl<'m> Lowering<'m> {
     /// one has a standing selection; and once it is blocked, its length in place of its start.
     pub(super) fn saved_offset(&self, side: Side) -> u32 {
         let actor = self.firing().actor;
-        let start = if self.transition(actor).reported { self.width(self.model.clock()) } else { 0 };
+        let is_measured = self.is_measured(&self.transition(actor).head, self.transition(actor).reported);
+        let start = if is_measured { self.width(self.model.clock()) } else { 0 };
         start + if side == Side::Outputs { self.side_words(actor, Side::Inputs) } else { 0 }
     }
 
@@ -186,11 +188,13 @@ impl<'m> Lowering<'m> {
             .delay(actor)
             .map_or(Duration { length, takes_time: zero, endless: zero }, |delay| self.duration(delay));
         let (transition, clock) = (self.transition(actor), self.clock());
-        match self.is_exploring() && super::is_simple(transition) {
-            true => (duration, self.later_by(clock, duration.length, transition.head.span)),
-            false if self.is_exploring() && self.delay(actor).is_none() => (duration, clock),
-            false => (duration, self.end_of(duration, transition.head.span)),
-        }
+        let end = match self.is_exploring() && super::is_simple(transition) {
+            true => self.later_by(clock, duration.length, transition.head.span),
+            false if self.is_exploring() && self.delay(actor).is_none() => clock,
+            false => self.end_of(duration, transition.head.span),
+        };
+        self.remark(Topic::Due, transition.head.span, &[], Some(end));
+        (duration, end)
     }
 
     pub(super) fn tell_of_firing(&mut self, event: Event) {
@@ -204,6 +208,7 @@ impl<'m> Lowering<'m> {
     /// Notes at `start` that an active phase begins.
     pub(super) fn begin_phase(&mut self, start: Address) {
         self.tell_of_firing(Event::Start);
+        self.remark_on_firing(Topic::Begin, Some(start), None);
         if let Some(record) = self.transition_gauge(self.firing().actor) {
             let (now, one) = (self.now(), self.code.constant(1));
             self.code.store_words(start, now);
@@ -213,6 +218,7 @@ impl<'m> Lowering<'m> {
 
     /// Ends the active phase that began at `start`, and leaves its length there if it is reported.
     pub(super) fn end_phase(&mut self, start: Address) {
+        self.remark_on_firing(Topic::Ripe, Some(start), None);
         if let Some(record) = self.transition_gauge(self.firing().actor) {
             let (started, less) = (self.code.load_words(start, self.wide_clock()), self.code.constant(-1));
             self.shift_gauge(record, less, false);
@@ -223,7 +229,7 @@ impl<'m> Lowering<'m> {
 
     /// The step that ends a firing whose inputs are claimed. `phase` is where `end_phase` left its length.
     pub(super) fn fire(&mut self, phase: Option<Address>) {
-        let Firing { actor, inputs, outputs, .. } = self.firing().clone();
+        let Firing { actor, inputs, outputs, interruption, .. } = self.firing().clone();
         if let Some(record) = self.transition_gauge(actor) {
             self.code.increase(record.plus(gauge::COMPLETED), 1);
             if let Some(phase) = phase {
@@ -232,6 +238,7 @@ impl<'m> Lowering<'m> {
             }
         }
         self.tell_of_firing(Event::Fire);
+        self.remark_on_firing(Topic::Fire, phase, interruption.map(|(interrupted, _)| interrupted));
         inputs.iter().for_each(|slot| self.each_port(slot, Self::depart));
         outputs.iter().for_each(|slot| self.each_port(slot, Self::arrive));
 

@@ -10,6 +10,7 @@ use crate::lower::process::Role;
 use crate::model::Delay;
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{Group, gauge};
+use horolog_vm::remark::Topic;
 use horolog_vm::{Diagnostic, Span};
 
 const WORK: usize = 0;
@@ -84,6 +85,7 @@ impl Lowering<'_> {
         let fresh_work = self.code.and(work_ready, idle);
         let any = self.code.or(fresh_work, stop);
         self.code.branch(any, Condition::Eq, 0, fails);
+        self.mention(Topic::Clear);
         self.choose_paths(Side::Inputs, [fresh_work, stop]);
         self.choose_paths(Side::Outputs, [idle, one]);
         [Side::Inputs, Side::Outputs].into_iter().for_each(|side| self.require_selected(side, true, fails));
@@ -92,7 +94,7 @@ impl Lowering<'_> {
         self.when(active, |this| this.recall_work_token(area));
         let paths = [self.code.or(fresh_work, active), stop];
         [Side::Inputs, Side::Outputs].into_iter().for_each(|side| self.choose_paths(side, paths));
-        self.transition(actor).when.iter().for_each(|when| self.require(when, fails));
+        self.require_when(actor, fails);
         paths
     }
 

@@ -30,6 +30,7 @@ use crate::ir::Body;
 use crate::model::{Actor, Kind, Servers, Transition};
 use horolog_vm::op::Label;
 use horolog_vm::program::Group;
+use horolog_vm::remark::Topic;
 
 /// The points of a transition's processes. At the first, one is running or about to.
 const AWAKE: i64 = 0;
@@ -113,6 +114,7 @@ impl<'m> Lowering<'m> {
         let process = self.own_process();
         let guard = Guard { span: self.program.processes[process].span, timed, lenient: false };
         self.unsubscribe(process);
+        self.mention(Topic::Clear);
         let attempt = self.with(
             |scope| &mut scope.reader,
             Some(Reader::Process { process, point }),
@@ -120,6 +122,8 @@ impl<'m> Lowering<'m> {
         );
         let back = self.code.divert(Some(attempt.blocked));
         before_sleep(self);
+        let is_blocked = point == BLOCKED || matches!(self.plan.processes[process].role, Role::Unblocker(_));
+        self.mention(if is_blocked { Topic::Blocked } else { Topic::Waits });
         self.wait_at(process, point);
         if let Some(solving) = attempt.solving {
             let rank = self.own_rank(self.plan.processes[process].group);

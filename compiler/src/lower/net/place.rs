@@ -11,9 +11,11 @@ use crate::lower::process::Role;
 use crate::lower::values::Val;
 use crate::lower::watch::{Change, Channel, Spot};
 use crate::model::{Actor, Expr, PlaceId, PlaceRef, Query};
+use horolog_vm::Span;
 use horolog_vm::Type;
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::{self, FaultKind, Recorded, gauge};
+use horolog_vm::remark::Topic;
 use horolog_vm::service::{Event, HEAP_WORDS};
 
 /// With no more tokens than this at a time, no run lasts until a count is near its limit.
@@ -38,14 +40,15 @@ impl<'m> Lowering<'m> {
     pub fn declare_gauges(&mut self) {
         for (id, place) in self.model.places.iter().enumerate() {
             let family = place.head.family.clone();
-            let gauge = place.reported.then(|| {
+            let gauge = self.is_measured(&place.head, place.reported).then(|| {
                 self.field(Key::Place(id, PlacePart::Gauge), Region::Statistics, &family.indices, gauge::WORDS)
             });
+            self.program.unreported.extend(gauge.filter(|_| !place.reported));
             self.program.places.push(program::Place { family, gauge });
         }
         for (id, actor) in self.model.actors.iter().enumerate() {
             if let Actor::Transition(transition) = actor
-                && transition.reported
+                && self.is_measured(&transition.head, transition.reported)
             {
                 let family = transition.head.family.clone();
                 let gauge = self.field(
@@ -54,6 +57,7 @@ impl<'m> Lowering<'m> {
                     &family.indices,
                     gauge::WORDS,
                 );
+                self.program.unreported.extend((!transition.reported).then_some(gauge));
                 self.program.transitions.push(program::Transition { family, gauge });
             }
         }
@@ -165,6 +169,8 @@ impl<'m> Lowering<'m> {
         }
         let lacks = self.code.compare(a, condition, b);
         self.when(lacks, |this| {
+            let topic = if lacking == Change::Arrival { Topic::LacksTokens } else { Topic::LacksRoom };
+            this.remark(topic(port.place as u32), Span::default(), &[port.index, needed], None);
             if !closely {
                 this.wait_on(Channel::Place(port.place, lacking), &port.spot(), this.code.known(needed) == Some(1));
             }

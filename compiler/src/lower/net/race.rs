@@ -14,6 +14,7 @@ use crate::model::Servers;
 use horolog_vm::Diagnostic;
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::Group;
+use horolog_vm::remark::Topic;
 use horolog_vm::service::{HEAP_NODE_WORDS, HEAP_WORDS};
 
 /// A clock starts with its end. One of several is a node by its end and a node by its age, and then has these words.
@@ -125,7 +126,7 @@ impl Lowering<'_> {
                         Address::new(this.code.sub(node, i64::from(HEAP_NODE_WORDS)), 0)
                     }
                 };
-                this.stop_clock(clocks, clock, |_, _| {});
+                this.stop_clock(clocks, clock, |this, start| this.remark_on_firing(Topic::Forget, Some(start), None));
             });
             this.arm_for_first_clock(clocks);
         });

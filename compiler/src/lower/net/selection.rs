@@ -10,6 +10,7 @@ use crate::uses::Uses;
 use crate::walk;
 use horolog_vm::op::{Condition, Label, Reg};
 use horolog_vm::program::FaultKind;
+use horolog_vm::remark::Topic;
 use horolog_vm::{Diagnostic, Span};
 
 /// A selection being made.
@@ -124,6 +125,7 @@ impl<'m> Lowering<'m> {
         }
         self.code.jump(fails);
         self.code.place(some);
+        self.mention(Topic::Clear);
     }
 
     fn select_first_ready(&mut self, side: Side, arcs: &'m [Arc], slots: &[Slot<'m>], closely: bool, fails: Label) {
@@ -139,6 +141,7 @@ impl<'m> Lowering<'m> {
         }
         self.code.jump(fails);
         self.code.place(made);
+        self.mention(Topic::Clear);
     }
 
     /// Requires so many tokens, or so much room beyond what the firing's own inputs will leave.
@@ -207,6 +210,7 @@ impl<'m> Lowering<'m> {
                 fault.help("to drop a token, give it to a queue that nothing takes from"),
             );
         }
+        self.remark(Topic::SelectsNone, span, &[], None);
         self.code.jump(choice.fails);
     }
 

@@ -10,6 +10,7 @@ use crate::lower::process::Role;
 use crate::model::{Expr, Servers};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::{FaultKind, Group};
+use horolog_vm::remark::Topic;
 use horolog_vm::service::{HEAP_NODE_WORDS, HEAP_WORDS};
 
 /// The saved firing in a record, which starts with a node.
@@ -26,8 +27,10 @@ impl Lowering<'_> {
         let (limit, busy) = (self.server_limit(actor), self.transition_area(TransitionPart::Busy, 1));
         self.await_start_if(actor, limit.is_some_and(|limit| self.usage.expr(limit).clock), |this, fails| {
             if let Some(limit) = limit {
-                let (limit, busy) = (this.scalar(limit), this.code.load(busy));
-                this.code.branch(limit, Condition::Le, busy, fails);
+                this.overcome(Topic::Servers, limit.span, |this| {
+                    let (limit, busy) = (this.scalar(limit), this.code.load(busy));
+                    this.code.branch(limit, Condition::Le, busy, fails);
+                });
             }
         });
         if limit.is_none() {

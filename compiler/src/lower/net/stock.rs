@@ -23,14 +23,22 @@ impl Lowering<'_> {
     }
 
     pub(super) fn make_starting_tokens(&mut self, port: &Port) {
-        let mut weight = port.weight;
-        if self.has_stock(port.place) {
-            weight = self.code.min(weight, 1);
-            let (stock, spare) =
-                (self.place_word(port.place, PlacePart::Stock, port.index), self.code.sub(port.weight, weight));
-            self.code.store(stock, spare);
+        if !self.has_stock(port.place) {
+            return self.make_tokens(port, &[]);
+        }
+        let weight = self.code.min(port.weight, 1);
+        let (stock, spare) =
+            (self.place_word(port.place, PlacePart::Stock, port.index), self.code.sub(port.weight, weight));
+        self.code.store(stock, spare);
+        // The copies are claimed before the record itself.
+        let (copies, is_lifo) = (Port { weight: spare, ..port.clone() }, self.is_lifo(port.place));
+        if !is_lifo {
+            self.tell_of_alike(&copies, &[]);
         }
         self.make_tokens(&Port { weight, ..port.clone() }, &[]);
+        if is_lifo {
+            self.tell_of_alike(&copies, &[]);
+        }
     }
 
     /// Gives the first record of a list once `unlink` has removed it, or a copy if it stands for further tokens.

@@ -5,16 +5,17 @@
 use super::place::Port;
 use super::timeout::DEADLINE_WORDS;
 use crate::lower::Lowering;
-use crate::lower::code::Address;
+use crate::lower::code::{Address, Words};
 use crate::lower::facts::Mark;
 use crate::lower::layout::{Key, PlacePart, Region};
 use crate::lower::scope::Stream;
 use crate::lower::values::{Class, Val};
 use crate::model::{Expr, Order, PlaceId};
-use horolog_vm::Type;
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::gauge;
+use horolog_vm::remark::Topic;
 use horolog_vm::service::{HEAP_NODE_WORDS, Service};
+use horolog_vm::{Span, Type};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Store {
@@ -140,7 +141,7 @@ impl<'m> Lowering<'m> {
     pub(super) fn make_tokens(&mut self, port: &Port, given: &[(&'m str, Val)]) {
         let (place, layout) = (&self.model.places[port.place], self.token_layout(port.place));
         if layout.store == Store::Counted {
-            return;
+            return self.tell_of_alike(port, given);
         }
         let mut attributes = Vec::new();
         for (name, ty) in &place.attributes {
@@ -164,7 +165,9 @@ impl<'m> Lowering<'m> {
                 this.code.store_words(Address::new(token, arrived), now);
             }
             this.for_arriving(port, attributes.clone(), |this| {
-                this.push_token(port, token, layout.store);
+                let key = this.push_token(port, token, layout.store);
+                this.tell_of_attributes(port, &attributes);
+                this.tell_of_token(Topic::Token, port, token, key);
                 this.set_deadline(port, token);
             });
         });
@@ -182,12 +185,36 @@ impl<'m> Lowering<'m> {
         self.with(|scope| &mut scope.stream, Some(stream), |this| this.with_indices(head, port.index, body))
     }
 
-    fn push_token(&mut self, port: &Port, token: Reg, store: Store) {
+    pub(super) fn tell_of_alike(&mut self, port: &Port, given: &[(&'m str, Val)]) {
+        self.tell_of_attributes(port, given);
+        self.tell_of_token(Topic::Alike, port, port.weight, None);
+    }
+
+    fn tell_of_attributes(&mut self, port: &Port, given: &[(&'m str, Val)]) {
+        if self.narrates_tokens(port.place) {
+            for (name, ty) in &self.model.places[port.place].attributes {
+                let value = given.iter().find(|(other, _)| other == name).map(|(_, value)| *value);
+                let value = value.unwrap_or_else(|| self.zero(*ty));
+                self.remark(Topic::Attribute(*ty), Span::default(), &[], Some(value.words));
+            }
+        }
+    }
+
+    fn tell_of_token(&mut self, topic: fn(u32) -> Topic, port: &Port, number: Reg, key: Option<[Reg; 2]>) {
+        if self.narrates_tokens(port.place) {
+            let key = key.map(|[low, high]| Words { low, high: Some(high) });
+            self.remark(topic(port.place as u32), Span::default(), &[port.index, number], key);
+        }
+    }
+
+    /// Gives the token's key, if it has one.
+    fn push_token(&mut self, port: &Port, token: Reg, store: Store) -> Option<[Reg; 2]> {
         let (tokens, record) = (self.place_word(port.place, PlacePart::Tokens, port.index), Address::new(token, 0));
         match (store, &self.model.places[port.place].order) {
             (Store::Heap, order) => {
                 let key = if let Order::By(key) = order { self.ordered_key(key) } else { [self.code.constant(0); 2] };
                 self.heap_push(tokens, record, key, matches!(order, Order::Lifo));
+                return Some(key);
             }
             (_, Order::Lifo) => {
                 let rest = self.code.load(tokens);
@@ -196,6 +223,7 @@ impl<'m> Lowering<'m> {
             }
             _ => self.append(tokens, token),
         }
+        None
     }
 
     /// An integer that is in the same order as the value.
@@ -218,6 +246,12 @@ impl<'m> Lowering<'m> {
 
     /// Takes the next ready token out of the order. There must be one.
     pub(super) fn pop_token(&mut self, port: &Port) -> Option<Reg> {
+        let token = self.unlink_token(port)?;
+        self.tell_of_token(Topic::Claim, port, token, None);
+        Some(token)
+    }
+
+    fn unlink_token(&mut self, port: &Port) -> Option<Reg> {
         let store = Some(self.token_layout(port.place).store).filter(|store| *store != Store::Counted)?;
         let tokens = self.place_word(port.place, PlacePart::Tokens, port.index);
         let token = self.code.load(tokens);
@@ -244,6 +278,7 @@ impl<'m> Lowering<'m> {
             let stay = self.elapsed(arrived);
             self.code.increase_float(record.plus(gauge::DURATIONS), stay);
         }
+        self.tell_of_token(Topic::Discard, port, token, None);
         self.free(token, layout.words);
     }
 }
