@@ -1,0 +1,113 @@
+// The SVG of a picture, and its state at the cursor.
+
+class Drawing {
+  /** @param {Stage} stage @param {Picture} picture */
+  constructor(stage, picture) {
+    const { run } = stage;
+    this.stage = stage;
+    this.picture = picture;
+    this.shapes = new Map(picture.boxes.map((box) => [box, shapeOf(run, box)]));
+    this.arcs = new Map(picture.links.map((link) => {
+      const [line, head, label] = [svg("path", { class: "line" }), svg("path", { class: "head" }), link.label ? svg("text", {}, link.label) : undefined];
+      return [link, { line, head, label, track: /** @type {Point[]} */ ([]), element: svg("g", { class: link.varies ? "arc varies" : "arc" }, line, head, label) }];
+    }));
+    this.fences = new Map(picture.fences.map((fence) => {
+      const { name } = run.data.groups[fence.group];
+      const title = svg("text", { class: "fold", "data-name": name }, `${shortened(name, 40)} ⊟`, svg("title", {}, "Click to fold"));
+      return [fence, { area: svg("rect", { rx: 10 }), title }];
+    }));
+    const fences = [...this.fences.values()];
+    this.element = svg(
+      "g",
+      {},
+      svg("g", { class: "fences" }, fences.map(({ area }) => area)),
+      svg("g", {}, Array.from(this.arcs.values(), ({ element }) => element)),
+      svg("g", {}, Array.from(this.shapes.values(), ({ element }) => element)),
+      svg("g", {}, fences.map(({ title }) => title)),
+    );
+    /** @type {ReturnType<typeof readBox>[]} */
+    this.readings = [];
+    this.frame = -1;
+    /** @type {Map<Box, string>} */
+    this.heatCaptions = new Map();
+    /** @type {Element[]} */
+    this.marked = [];
+    this.place(picture.boxes);
+  }
+
+  /** Puts boxes, and their arcs and fences, where the picture says. @param {Box[]} boxes */
+  place(boxes) {
+    for (const box of boxes) this.shapes.get(box)?.element.setAttribute("transform", `translate(${box.x.toFixed(1)} ${box.y.toFixed(1)})`);
+    for (const link of new Set(boxes.flatMap((box) => box.links))) {
+      const arc = this.arcs.get(link);
+      if (!arc) continue;
+      const { path, head, track } = curveOf(link);
+      arc.track = track;
+      arc.line.setAttribute("d", path);
+      arc.head.setAttribute("d", head);
+      if (!arc.label) continue;
+      // dagre keeps room for a label at the middle bend.
+      const { x, y } = link.bends.length % 2 ? link.bends[link.bends.length >> 1] : along(track, 0.5);
+      build(arc.label, { x: x.toFixed(1), y: (y - 5).toFixed(1) }, []);
+    }
+    for (const [fence, { area, title }] of this.fences) {
+      const rectangle = fenceArea(fence);
+      build(area, rectangle, []);
+      build(title, { x: rectangle.x + 12, y: rectangle.y + 4 }, []);
+    }
+  }
+
+  /** @param {Map<Box, number>} inFlight the tokens that have not been seen to arrive yet @param {number} grain the least change of a share that shows */
+  show(inFlight, grain) {
+    const { run, frame, time } = this.stage;
+    if (frame !== this.frame) {
+      this.frame = frame;
+      this.readings = this.picture.boxes.map((box) => readBox(run, box, frame));
+    }
+    this.picture.boxes.forEach((box, index) => {
+      const { phase, caption, tokens, firing } = this.readings[index];
+      const share = firing === undefined ? 0 : Math.floor(run.shareOf(firing, time) / grain + 1e-9) * grain;
+      const state = firing === undefined ? caption : caption + percent(share);
+      const shown = this.stage.heat ? (this.heatCaptions.get(box) ?? "") : state;
+      this.shapes.get(box)?.show({ phase, caption: shown, tokens: Math.max(0, tokens - (inFlight.get(box) ?? 0)), share });
+    });
+  }
+
+  /** Marks the selection with its arcs, whoever takes the step, and what may go next in a run by hand. */
+  mark() {
+    const { run, frame, selectedNode = -1 } = this.stage;
+    const { boxOf } = this.picture;
+    const question = frame === run.last ? run.data.live?.question : undefined;
+    const offered = question?.kind === "turn" ? question.options.map(({ node }) => node ?? -1) : [];
+    const shapeAt = (/** @type {number} */ node) => this.shapes.get(/** @type {Box} */ (boxOf.get(node)))?.element;
+    /** @type {[string, (Element | undefined)[]][]} */
+    const marks = [
+      ["stepping", [shapeAt(run.data.frames.node[frame])]],
+      ["offered", offered.map(shapeAt)],
+      ["selected", [shapeAt(selectedNode), ...(boxOf.get(selectedNode)?.links ?? []).map((link) => this.arcs.get(link)?.element)]],
+    ];
+    const wanted = new Map(marks.flatMap(([mark, elements]) => elements.flatMap((element) => (element ? [/** @type {const} */ ([element, mark])] : []))));
+    for (const element of this.marked) if (!wanted.has(element)) element.removeAttribute("data-mark");
+    for (const [element, mark] of wanted) setAttribute(element, "data-mark", mark);
+    this.marked = [...wanted.keys()];
+  }
+
+  markBreakpoints() {
+    const { stage } = this;
+    for (const [box, { element }] of this.shapes) {
+      element.classList.toggle("breaks", stage.breakpoints.size > 0 && box.members.some((node) => stage.breaksOn(nodeSubject(node))));
+    }
+  }
+
+  /** A folded box is as hot as its hottest member. */
+  heat() {
+    const heats = this.stage.heat ? heatOf(this.stage.run) : new Map();
+    this.element.classList.toggle("heated", this.stage.heat);
+    this.heatCaptions.clear();
+    for (const [box, { element }] of this.stage.heat ? this.shapes : []) {
+      const hottest = box.members.reduce((most, node) => ((heats.get(node)?.heat ?? -1) > (most?.heat ?? -1) ? heats.get(node) : most), heats.get(-1));
+      element.style.setProperty("--heat", String(hottest?.heat ?? 0));
+      if (hottest?.heat >= 0.005) this.heatCaptions.set(box, box.kind === "group" ? `up to ${hottest.text}` : hottest.text);
+    }
+  }
+}

@@ -1,0 +1,76 @@
+// Says in words what happens in a frame.
+
+const MOST_EFFECTS = 8;
+
+/** Who takes the step, and what it does. @param {Run} run @param {number} frame @returns {{actor: string, effects: string[]}} */
+function narrate(run, frame) {
+  if (frame === 0) return { actor: run.data.frames.steps[0] > 0 ? "The window starts" : "The run starts", effects: startsAt(run, 0) };
+  const { writes, moves, samples, locations, observations } = run.data;
+  /** @param {Numbers} frames @param {(row: number) => string} say */
+  const said = (frames, say) => rowsAt(frames, frame, MOST_EFFECTS + 1).map((row, index) => (index < MOST_EFFECTS ? say(row) : "…"));
+  const moved = rowsAt(moves.frame, frame, Infinity);
+  /** @param {number} sign */
+  const places = (sign) =>
+    moved
+      .filter((row) => Math.sign(moves.count[row]) === sign)
+      .slice(0, MOST_EFFECTS + 1)
+      .map((row, index) => (index === MOST_EFFECTS ? "…" : (Math.abs(moves.count[row]) > 1 ? `${Math.abs(moves.count[row])} × ` : "") + run.nodes[moves.place[row]].name))
+      .join(", ");
+  const [from, to] = [places(-1), places(1)];
+  const effects = [
+    ...(from && to ? [`${from} → ${to}`] : from ? [`takes from ${from}`] : to ? [`gives to ${to}`] : []),
+    ...said(writes.frame, (row) => {
+      const { name, type } = locations[writes.location[row]];
+      return `${name} := ${writes.value.text(row, type)}`;
+    }),
+    ...said(samples.frame, (row) => `observes ${observations[samples.observation[row]]} = ${rounded(samples.value[row], 6)}`),
+    ...startsAt(run, frame),
+  ];
+  const node = run.data.frames.node[frame];
+  const doing = run.nodes[node]?.kind === "agent" ? run.doingAt(node, frame) : undefined;
+  return { actor: actorAt(run, frame), effects: effects.length === 0 && doing ? [doing.text] : effects };
+}
+
+/** @param {Run} run @param {number} frame */
+function actorAt(run, frame) {
+  const { frames, writes, locations } = run.data;
+  const index = frames.node[frame];
+  const node = run.nodes[index];
+  if (!node) return rowsAt(writes.frame, frame, 1).some((row) => locations[writes.location[row]].input) ? "Input" : "Time passes";
+  if (isPlace(node)) return `A token times out in ${node.name}`;
+  if (node.kind === "agent") return node.name;
+  if (nextAbove(run.unfinishedOf(index).sortedEnds(), frame - 1) !== frame) return `${node.name} ends its delay`;
+  return `${node.name} ${run.activityAt(index, frame).phase === "interrupted" ? "is interrupted" : "fires"}`;
+}
+
+/** @param {Run} run @param {number} frame */
+function startsAt(run, frame) {
+  const { firings } = run.data;
+  const lasting = rowsAt(firings.frame, frame, 10 * MOST_EFFECTS).filter((row) => firings.ended[row] !== frame);
+  const names = [...new Set(lasting.map((row) => run.nodes[firings.transition[row]].name))];
+  const listed = names.slice(0, MOST_EFFECTS + 1).map((name, index) => (index < MOST_EFFECTS ? name : "…"));
+  return names.length > 0 ? [`${frame === 0 ? "active" : "then starts"}: ${listed.join(", ")}`] : [];
+}
+
+/** What an agent or a transition does, and until when. @param {Run} run @param {number} node @param {number} frame */
+function doingText(run, node, frame) {
+  const doing = run.doingAt(node, frame);
+  if (!doing) return "has not had a turn yet";
+  if (Number.isNaN(doing.until)) return doing.text;
+  return `${doing.text} · ${doing.kind === "delay" ? "until" : "gives up at"} ${rounded(doing.until, 8)}`;
+}
+
+/** How each way for a run to end reads, after "The run". @type {Record<string, string>} */
+const ENDINGS = {
+  quiescent: "came to rest",
+  horizon: "reached its horizon",
+  steps: "reached its limit of steps",
+  halt: "halted",
+  violation: "stopped at a violation",
+  fault: "stopped at a fault",
+};
+
+/** @param {Data.Report} report */
+function endingText({ end, time, steps }) {
+  return `The run ${ENDINGS[end] ?? `ended (${end})`} at time ${time}, after ${counted(steps, "step")}.`;
+}
