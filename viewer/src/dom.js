@@ -71,6 +71,7 @@ const ICONS = {
   minus: "M3 8h10",
   fit: "M2 6V2h4M10 2h4v4M14 10v4h-4M6 14H2v-4",
   close: "M4 4l8 8M12 4l-8 8",
+  panes: "M2 3h12v10H2zM2 9.5h8M10 3v10",
   theme: "M8 2a6 6 0 1 0 .01 0M8 2v12M8 5h5M8 8h6M8 11h5",
   help: "M5.5 5.5a2.5 2.5 0 1 1 3.8 2.1C8.5 8.1 8 8.6 8 9.7M8 12.6v.1",
   lane: "M2 11h3V5h4v6h5",
@@ -107,6 +108,11 @@ function row(cells, attributes = {}) {
 /** @param {(Child | Child[])[]} children */
 function hint(...children) {
   return html("p", { class: "hint" }, ...children);
+}
+
+/** A sentence of the engine's, in which backquotes mark what is typed. @param {string} text */
+function prose(text) {
+  return text.split(/`([^`]*)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
 }
 
 /** @param {string} name @param {string} type @param {string} text */

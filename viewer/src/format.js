@@ -53,7 +53,15 @@ function roundStep(size) {
   return power * ([1, 2, 5].find((factor) => factor * power >= size) ?? 10);
 }
 
-/** The name of a statistic, from its key in a report. @param {string} key */
+/** The figures of a report, in the order in which the command prints them. */
+const FIGURES = "firings utilisation mean_active interruptions tokens arrivals mean_length max_length marked mean_stay count mean sd min max p50 p90 p99".split(" ");
+
+/** @param {Iterable<string>} keys */
+function inFigureOrder(keys) {
+  return [...new Set(keys)].sort((a, b) => FIGURES.indexOf(a) - FIGURES.indexOf(b));
+}
+
+/** @param {string} key */
 function figureName(key) {
-  return key.replaceAll("_", " ");
+  return key === "tokens" ? "final tokens" : key.replaceAll("_", " ");
 }

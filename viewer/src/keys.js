@@ -26,6 +26,7 @@ function setUpKeys(sections) {
   const listed = Object.entries(sections).map(([title, commands]) =>
     html("section", {}, html("h3", {}, title), table([], commands.map(({ keys, text }) => row([Object.keys(keys).map((key) => html("kbd", {}, key)), text])))),
   );
+  /** @type {HTMLDialogElement} */
   const sheet = html(
     "dialog",
     { class: "help", "aria-label": "Keys and notation", click: (/** @type {Event} */ event) => event.target === sheet && sheet.close() },

@@ -22,6 +22,7 @@ async function showRun(data) {
   const transport = transportBar(stage, player, forward);
   const onSelection = (/** @type {(node: number) => void} */ act) => () => (stage.selectedNode === undefined ? toast("Select a node first.") : act(stage.selectedNode));
 
+  const enlarge = () => document.body.classList.toggle("enlarged");
   const showHelp = setUpKeys({
     "The run": [
       { keys: { Space: () => player.toggle() }, text: "play or pause" },
@@ -47,13 +48,14 @@ async function showRun(data) {
       { keys: { Z: () => stage.axis.zoom(0.5), z: () => stage.axis.zoom(2) }, text: "zoom the timeline" },
       { keys: { a: () => stage.axis.showAll() }, text: "all of the timeline" },
       { keys: { 1: () => model.next(), 2: () => side.next(), 3: () => below.next() }, text: "a pane's next tab" },
+      { keys: { m: enlarge }, text: "the model alone, or all panes" },
       { keys: { t: switchTheme }, text: "light or dark" },
     ],
   });
 
   const [title, settings] = [html("h1"), html("span", { class: "settings" })];
   document.body.append(
-    masthead(title, settings, verdictTally(stage, explain), iconButton("theme", "Light or dark (t)", switchTheme), iconButton("help", "Keys and notation (?)", showHelp)),
+    masthead(title, settings, verdictTally(stage, explain), iconButton("panes", "The model alone, or all panes (m)", enlarge), iconButton("theme", "Light or dark (t)", switchTheme), iconButton("help", "Keys and notation (?)", showHelp)),
     transport.element,
     noticeBars(stage, player, explain),
     html(
@@ -71,7 +73,8 @@ async function showRun(data) {
     const { data } = stage.run;
     document.title = `${data.title} · Horolog`;
     title.textContent = data.title;
-    settings.textContent = settings.title = data.settings;
+    fill(settings, data.settings, data.notes.map((note) => html("span", { class: "note" }, prose(note))));
+    settings.title = [data.settings, ...data.notes].join("\n");
     for (const pane of panes) pane.choose();
   }
   stage.on(["run"], showModel);

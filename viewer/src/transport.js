@@ -5,13 +5,18 @@ function transportBar(stage, player, forward) {
   const play = html("button", { type: "button", class: "primary play-button", title: "Play or pause (Space)", click: () => player.toggle() });
   const speed = html(
     "select",
-    { "aria-label": "Speed", title: "Speed ([ and ])", change: () => (player.setSpeed(Number(speed.value)), speed.blur()) },
+    { "aria-label": "Speed", title: "Speed ([ and ])" },
     SPEEDS.map((factor) => html("option", { value: factor }, `${grouped(factor)}×`)),
   );
-  const scrubber = html("input", { type: "range", min: 0, "aria-label": "Position in the run", input: () => player.goTo(scrubber.valueAsNumber) });
+  const scrubber = html("input", { type: "range", min: 0, "aria-label": "Position in the run" });
   const flags = html("div", { class: "flags" });
   const time = html("input", { class: "time", "aria-label": "Time", title: "Type a time to go to it (g)", spellcheck: "false" });
   const count = html("span", { class: "step-count" });
+  speed.addEventListener("change", () => {
+    player.setSpeed(Number(speed.value));
+    speed.blur();
+  });
+  scrubber.addEventListener("input", () => player.goTo(scrubber.valueAsNumber));
   time.addEventListener("focus", () => (player.pause(), time.select()));
   time.addEventListener("blur", () => (time.value = stage.timeText));
   time.addEventListener("keydown", (event) => {
@@ -96,7 +101,7 @@ function noticeBars(stage, player, explain) {
   /** @param {"info" | "bad"} kind @param {string} text @param {Child[]} actions */
   const notice = (kind, text, ...actions) =>
     !dismissed.has(text) &&
-    html("div", { class: `notice ${kind}` }, html("b", { "aria-hidden": "true" }, kind === "bad" ? "✕" : "i"), html("span", {}, text), actions,
+    html("div", { class: `notice ${kind}` }, html("b", { "aria-hidden": "true" }, kind === "bad" ? "✕" : "i"), html("span", {}, prose(text)), actions,
       iconButton("close", "Dismiss", () => (dismissed.add(text), show())));
   /** @param {string} label @param {number | null} frame */
   const goThere = (label, frame) => button(frame === null ? "Details" : label, () => {
@@ -105,7 +110,7 @@ function noticeBars(stage, player, explain) {
   });
 
   function show() {
-    const { requirements, report, messages, window, notes, frames } = stage.run.data;
+    const { requirements, report, messages, window, frames } = stage.run.data;
     const violated = requirements.filter(({ verdict }) => verdict === "violated");
     const fault = report.end === "fault" && messages.find(({ severity }) => severity === "error");
     const more = violated.length > 1 ? `, and so ${violated.length > 2 ? `are ${violated.length - 1} more` : `is ${violated[1].name}`}` : "";
@@ -113,7 +118,7 @@ function noticeBars(stage, player, explain) {
       element,
       violated.length > 0 && notice("bad", `${violated[0].name} is ${violated[0].text}${more}.`, goThere("Go to the violation", violated[0].frame)),
       fault && notice("bad", `Fault: ${fault.title}`, goThere("Go to the fault", frames.steps[stage.run.last] === report.steps ? stage.run.last : null)),
-      (window.text !== null || notes.length > 0) && notice("info", [window.text ?? [], notes].flat().join(" ")),
+      window.text !== null && notice("info", window.text),
     );
   }
   stage.on(["run"], show);

@@ -1,20 +1,35 @@
 // Where the boxes go: by a saved layout, by a PNML file's own positions, or automatically.
 
 const LAYOUT_FORMAT = { format: /** @type {const} */ ("horolog layout"), version: /** @type {const} */ (1) };
+const LEGIBLE = { boxes: 80, scale: 0.72 };
 /** How far apart near neighbours are put, whatever the unit of a PNML file is. */
 const NEIGHBOUR_DISTANCE = 78;
 
-/** @param {Run} run @param {Picture} picture @param {Data.Layout | undefined} layout @param {{aspect: number, ownPositions: boolean}} options */
-function arrange(run, picture, layout, { aspect, ownPositions }) {
+/** @param {Run} run @param {Picture} picture @param {Data.Layout | undefined} layout @param {boolean} ownPositions */
+function arrange(run, picture, layout, ownPositions) {
   const saved = new Map(Object.entries(layout?.positions ?? {}));
   const complete = picture.boxes.every(({ key }) => saved.has(key));
-  if (!complete && !(ownPositions && placeAsInFile(run, picture))) layOut(picture, aspect);
+  if (!complete && !(ownPositions && placeAsInFile(run, picture))) layOut(picture);
   const bends = new Map(layout?.bends?.map(({ from, to, points }) => [linkKey(from, to), points]));
   for (const box of picture.boxes) [box.x, box.y] = saved.get(box.key) ?? [box.x, box.y];
   for (const link of picture.links) {
     if (!saved.has(link.from.key) && !saved.has(link.to.key)) continue;
     link.bends = bends.get(linkKey(link.from.key, link.to.key))?.map(([x, y]) => ({ x, y })) ?? [];
   }
+}
+
+/** As much as can be read without zooming: all groups, or else the families alone, or else none. @param {Run} run */
+function openAtFirst(run) {
+  const { groups } = run.data;
+  const choices = [groups, groups.filter(({ kind }) => kind === "family")].map((open) => new Set(open.map(({ key }) => key)));
+  const legible = (/** @type {Set<string>} */ open) => {
+    const picture = pictureOf(run, open);
+    if (picture.boxes.length > LEGIBLE.boxes) return false;
+    layOut(picture);
+    const { width, height } = boundsOf(picture);
+    return Math.min(PANE.width / width, PANE.height / height) >= LEGIBLE.scale;
+  };
+  return (groups.length > 0 && choices.find(legible)) || new Set();
 }
 
 /** Some tools write the same position for all nodes, which is no layout. @param {Run} run @param {Picture} picture */

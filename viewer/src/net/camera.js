@@ -1,6 +1,6 @@
 // Pan and zoom.
 
-const ZOOM_LIMITS = { least: 0.01, most: 4, fitted: 1.35 };
+const ZOOM_LIMITS = { least: 0.01, most: 4, fitted: 1.2 };
 
 class Camera {
   x = 0;

@@ -46,9 +46,8 @@ class Drawing {
       arc.line.setAttribute("d", path);
       arc.head.setAttribute("d", head);
       if (!arc.label) continue;
-      // dagre keeps room for a label at the middle bend.
-      const { x, y } = link.bends.length % 2 ? link.bends[link.bends.length >> 1] : along(track, 0.5);
-      build(arc.label, { x: x.toFixed(1), y: (y - 5).toFixed(1) }, []);
+      const { x, y } = labelSpot(link, track);
+      build(arc.label, { x: x.toFixed(1), y: (y + 4).toFixed(1) }, []);
     }
     for (const [fence, { area, title }] of this.fences) {
       const rectangle = fenceArea(fence);

@@ -5,7 +5,7 @@
 
 const NET_FONT = "system-ui, -apple-system, 'Segoe UI', Roboto, sans-serif";
 const LABEL_SIZE = 13;
-const CAPTION_HEIGHT = 17;
+const CAPTION_HEIGHT = 18;
 const FENCE_MARGIN = { side: 8, top: 10, bottom: 4 };
 
 const ruler = /** @type {CanvasRenderingContext2D} */ (html("canvas").getContext("2d"));
@@ -78,7 +78,7 @@ function rimOf(box, towards) {
   }
   // Arcs meet a bar on its long sides where they can, which keeps them off its captions.
   if (box.kind === "transition" && Math.abs(dx) > 2 * x) {
-    return { x: box.x + Math.sign(dx) * (x + 1), y: box.y + Math.max(-y + 4, Math.min(y - 4, (dy * x * 1.5) / Math.abs(dx))) };
+    return { x: box.x + Math.sign(dx) * (x + 1), y: box.y + Math.max(-y + 8, Math.min(y - 8, (dy * x * 1.5) / Math.abs(dx))) };
   }
   const share = 1 / Math.max(Math.abs(dx) / (x + 1), Math.abs(dy) / (y + 1));
   return { x: box.x + dx * share, y: box.y + dy * share };
@@ -133,6 +133,16 @@ function along(track, share) {
     left -= length;
   }
   return track[track.length - 1];
+}
+
+/** The middle of an arc's label: beside the arc, on its upper side. @param {Link} link @param {Point[]} track */
+function labelSpot({ label }, track) {
+  const [before, after] = [along(track, 0.45), along(track, 0.55)];
+  const { x, y } = along(track, 0.5);
+  const side = (after.x >= before.x ? 1 : -1) / (distance(before, after) || 1);
+  const normal = { x: (after.y - before.y) * side, y: (before.x - after.x) * side };
+  const away = (Math.abs(normal.x) * textWidth(label, 11)) / 2 + Math.abs(normal.y) * 6 + 3;
+  return { x: x + normal.x * away, y: y + normal.y * away };
 }
 
 /** Moves a box, and takes along the bends of its arcs: the nearer ones further. @param {Box} box @param {Point} to */

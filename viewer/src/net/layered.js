@@ -2,16 +2,18 @@
 
 /** dagre recurses along paths, and makes a node of its own for each layer that an arc passes. */
 const DAGRE_LIMITS = { boxes: 700, spans: 1500 };
+/** Layouts are made for the pane of a laptop, so that whoever opens a page sees the same one. */
+const PANE = { width: 1000, height: 380 };
 const LAYER_GAP = 34;
-const ROW_GAP = 14;
+const ROW_GAP = 8;
 
-/** @param {Picture} picture @param {number} aspect the width of the pane over its height */
-function layOut(picture, aspect) {
+/** @param {Picture} picture */
+function layOut(picture) {
   const { backward, spans } = orient(picture);
   if (picture.boxes.length <= DAGRE_LIMITS.boxes && spans <= DAGRE_LIMITS.spans) {
     layOutByDagre(picture, backward);
-    wrap(picture, aspect);
-  } else layOutPlainly(picture, aspect);
+    wrap(picture);
+  } else layOutPlainly(picture);
 }
 
 /** Where tokens come from: sources, then what is marked at the start, then the rest. @param {Picture} picture */
@@ -59,36 +61,8 @@ function orient(picture) {
   return { backward, spans };
 }
 
-/** @param {Picture} picture @param {Set<Link>} backward */
-function layOutByDagre({ boxes, links, fences }, backward) {
-  const graph = new dagre.graphlib.Graph({ multigraph: true, compound: fences.length > 0 });
-  // dagre puts layers between a fence and its members, and each takes a gap.
-  const depth = Math.max(0, ...fences.map((fence) => fence.depth + 1));
-  graph.setGraph({ rankdir: "LR", nodesep: ROW_GAP, edgesep: 14, ranksep: LAYER_GAP / (depth > 0 ? 1.7 : 1) });
-  // Numbers for names, since dagre keeps its nodes in plain objects.
-  const ids = new Map([...boxes, ...fences].map((part, index) => [part, `n${index}`]));
-  const id = (/** @type {Box | Fence} */ part) => ids.get(part) ?? "";
-  for (const fence of fences) graph.setNode(id(fence), {});
-  for (const box of boxes) graph.setNode(id(box), footprint(box));
-  for (const part of ids.keys()) if (part.fence) graph.setParent(id(part), id(part.fence));
-  const edges = links.map((link, index) => {
-    const [from, to] = backward.has(link) ? [link.to, link.from] : [link.from, link.to];
-    const label = link.label ? { width: textWidth(link.label, 11), height: 18, labelpos: "c" } : {};
-    const edge = { v: id(from), w: id(to), name: `e${index}` };
-    graph.setEdge(edge, { ...label, weight: backward.has(link) ? 1 : 3 });
-    return edge;
-  });
-  dagre.layout(graph);
-  for (const box of boxes) ({ x: box.x, y: box.y } = graph.node(id(box)));
-  links.forEach((link, index) => {
-    /** @type {Point[]} */
-    const bends = graph.edge(edges[index]).points.slice(1, -1);
-    link.bends = backward.has(link) ? bends.reverse() : bends;
-  });
-}
-
-/** Layers by distance from a starting point, with straight arcs. Its time is linear but for sorting. @param {Picture} picture @param {number} aspect */
-function layOutPlainly(picture, aspect) {
+/** Layers by distance from a starting point, with straight arcs. Its time is linear but for sorting. @param {Picture} picture */
+function layOutPlainly(picture) {
   /** @type {Box[][]} */
   const layers = [];
   const seen = new Set();
@@ -103,7 +77,7 @@ function layOutPlainly(picture, aspect) {
   const sizes = picture.boxes.map(footprint);
   const pitch = sizes.reduce((most, size) => Math.max(most, size.height), 0) + ROW_GAP;
   const area = sizes.reduce((sum, size) => sum + (size.width + LAYER_GAP) * pitch, 0);
-  const tallest = Math.max(8, Math.ceil((1.5 * Math.sqrt(area / aspect)) / pitch));
+  const tallest = Math.max(8, Math.ceil((1.5 * Math.sqrt((area * PANE.height) / PANE.width)) / pitch));
   let left = 0;
   for (const layer of layers) {
     const rows = Math.ceil(layer.length / Math.ceil(layer.length / tallest));
@@ -115,5 +89,5 @@ function layOutPlainly(picture, aspect) {
     }
   }
   for (const link of picture.links) link.bends = [];
-  wrap(picture, aspect);
+  wrap(picture);
 }

@@ -20,8 +20,6 @@
  * @typedef {{boxes: Box[], links: Link[], fences: Fence[], boxOf: Map<number, Box>}} Picture
  */
 
-/** A net with more nodes than this starts folded. */
-const OPEN_AT_FIRST = 80;
 const LONGEST_LABEL = 24;
 
 /** @param {Run} run */
@@ -35,11 +33,6 @@ function groupsOf({ nodes, data }, node) {
   const groups = [];
   for (let group = nodes[node].group; group !== null; group = data.groups[group].parent) groups.unshift(group);
   return groups;
-}
-
-/** @param {Run} run */
-function openAtFirst(run) {
-  return new Set(drawnNodes(run).length <= OPEN_AT_FIRST ? run.data.groups.map(({ key }) => key) : []);
 }
 
 /** @param {Run} run @param {Set<string>} open @returns {Picture} */

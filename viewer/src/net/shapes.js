@@ -26,20 +26,20 @@ class Shape {
     this.single = box.kind === "place" && !many;
     this.limit = box.kind === "queue" && !many && capacity !== null && capacity < 1000 ? `/${capacity}` : "";
     this.height = 2 * y;
-    this.caption = svg("text", { class: "caption", y: boxed ? 14 : -y - (many ? 9 : 5) });
+    this.caption = svg("text", { class: "caption", y: boxed ? 14 : -y - (many ? 10 : 7) });
     this.count = svg("text", { class: "count", y: 4.5 });
     this.progress = svg("rect", { class: "progress", x: -x, width: 2 * x, y, height: 0 });
     this.element = svg(
       "g",
       { class: `node ${box.kind}` },
-      outline("halo", 5),
+      outline("halo", 4),
       (many || box.kind === "group") && outline("behind", 0, 3.5),
       outline("shape"),
-      box.kind === "transition" && [this.progress, svg("path", { class: "hatch", d: "M-9-12l8-8M-9-5 6-20M-9 20 6 5M-1 20l10-10M3-10l6-6M-9 13l5-5" }), svg("text", { class: "letter", y: 4.5 }, letter)],
+      box.kind === "transition" && [this.progress, svg("path", { class: "hatch", d: "M-9-15l6-6M-9-9 3-21M-3-9l12-12M3-9l6-6M-9 15l6-6M-9 21 3 9M-3 21 9 9M3 21l6-6" }), svg("text", { class: "letter", y: 4.5 }, letter)],
       box.kind === "transition" && svg("path", { class: "bolt", d: "M17-22l-6 10h4l-2 9 8-12h-4l3-7z" }),
       this.single && svg("circle", { class: "token", r: 6.5 }),
       round && !this.single && this.count,
-      svg("text", { class: "label", y: boxed ? -3 : y + 14 }, box.kind === "group" ? `${box.label} ⊞` : box.label),
+      svg("text", { class: "label", y: boxed ? -3 : y + 16 }, box.kind === "group" ? `${box.label} ⊞` : box.label),
       this.caption,
       svg("circle", { class: "stop", cx: -x - (round ? 0 : 5), cy: -y + 3, r: 4.5 }),
     );

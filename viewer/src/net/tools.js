@@ -9,7 +9,8 @@ function netTools(view) {
     heat.ariaPressed = String(stage.heat);
     scale.hidden = !stage.heat;
   });
-  const picker = html("input", { type: "file", accept: ".json,.layout", hidden: true, change: () => loadLayout(view, picker) });
+  const picker = html("input", { type: "file", accept: ".json,.layout", hidden: true });
+  picker.addEventListener("change", () => loadLayout(view, picker));
   const everyGroup = () => [...stage.run.data.groups.keys()];
   /** @type {[string, () => unknown, boolean][]} */
   const actions = [

@@ -10,6 +10,8 @@ class NetView {
   /** The user's arrangement for each choice of open groups. @type {Map<string, Data.Layout>} */
   layouts = new Map();
   ownPositions = true;
+  /** Whether the user has opened or folded anything. */
+  refolded = false;
   /** @type {Drawing | undefined} */
   drawing;
 
@@ -53,9 +55,9 @@ class NetView {
 
   /** @param {Data.Layout} [layout] */
   draw(layout = this.layouts.get(this.folding), fit = true) {
-    const { stage, camera } = this;
+    const { stage } = this;
     const picture = pictureOf(stage.run, this.open);
-    arrange(stage.run, picture, layout, { aspect: camera.width / camera.height, ownPositions: this.ownPositions });
+    arrange(stage.run, picture, layout, this.ownPositions);
     this.flights.clear();
     this.drawing = new Drawing(stage, picture);
     this.drawing.markBreakpoints();
@@ -70,7 +72,7 @@ class NetView {
     const form = formOf(this.stage.run);
     const same = form === this.form;
     this.form = form;
-    if (!same && this.layouts.size === 0) this.open = openAtFirst(this.stage.run);
+    if (!same && this.layouts.size === 0 && !this.refolded) this.open = openAtFirst(this.stage.run);
     if (this.drawing) this.draw(same ? layoutOf(this.drawing.picture, this.open) : undefined, !same && this.camera.fitted !== undefined);
   }
 
@@ -129,6 +131,7 @@ class NetView {
     const keys = groups.map((group) => this.stage.run.data.groups[group].key);
     if (keys.every((key) => this.open.has(key) === open)) return;
     for (const key of keys) this.open[open ? "add" : "delete"](key);
+    this.refolded = true;
     this.draw();
   }
 

@@ -3,13 +3,13 @@
 const TURN_GAP = 12;
 const MOST_TURNING_ARCS = 3;
 
-/** @param {Picture} picture @param {number} aspect */
-function wrap(picture, aspect) {
+/** @param {Picture} picture */
+function wrap(picture) {
   const whole = boundsOf(picture);
   const pitch = whole.height + 16;
-  // A pane is about a thousand wide, so a layout that is little wider is still easy to read.
-  if (whole.width < 1350) return;
-  const cuts = chooseCuts(picture, whole, Math.round(Math.sqrt(whole.width / pitch / aspect)));
+  // A layout that is little wider than the pane is still easy to read.
+  if (whole.width < 1.3 * PANE.width) return;
+  const cuts = chooseCuts(picture, whole, Math.round(Math.sqrt(((whole.width / pitch) * PANE.height) / PANE.width)));
   if (cuts.length === 0) return;
 
   const starts = [whole.x, ...cuts];

@@ -23,7 +23,7 @@ function detailsTab(stage, { showSource, fold }) {
       hint(kindText(node)),
       html("p", { class: "actions" }, actions),
       body(stage, index, follow),
-      figures && section("Over the whole run", table([], Object.entries(figures).map(([key, figure]) => row([figureName(key), rounded(figure)])), "figures")),
+      figures && section("Over the whole run", table([], inFigureOrder(Object.keys(figures)).map((key) => row([figureName(key), rounded(figures[key])])), "figures")),
     ];
   });
 }
@@ -45,12 +45,12 @@ function kindText(node) {
 function placeDetails(stage, place, follow) {
   const { run } = stage;
   const { attributes, count } = /** @type {Data.Place} */ (run.nodes[place]);
-  const { identity, claimed, order, frame } = run.data.tokens;
+  const { identity, order, frame } = run.data.tokens;
   return rebuilt(follow, () => stage.frame, () => {
     const length = run.lengthAt(place, stage.frame);
     const heading = html("p", { class: "headline" }, length === 0 ? "Empty" : counted(length, "token"));
     if (length === 0 || attributes.length === 0 || count > 1) return [heading];
-    const isClaimed = (/** @type {number} */ token) => claimed[token] >= 0 && claimed[token] <= stage.frame;
+    const isClaimed = (/** @type {number} */ token) => run.isClaimed(token, stage.frame);
     const tokens = leastOf(run.staysIn(place).at(stage.frame, Infinity), MOST_LISTED, (a, b) => Number(isClaimed(b)) - Number(isClaimed(a)) || order[a] - order[b]);
     const rows = tokens.map((token) =>
       row([`#${identity[token]}`, ...run.attributesOf(token), frame[token] > 0 ? rounded(run.times[frame[token]], 6) : "–", isClaimed(token) && "claimed"]));
@@ -107,13 +107,18 @@ function whyNot(stage, transition) {
   const instant = run.instantOf(frame).last;
   const starts = doing?.kind !== "busy" && nextAbove(run.firingsOf(transition).frames, frame) <= instant;
   if (starts || !doing) return [html("p", { class: "reason" }, starts ? "It starts later at this instant, when its turn comes." : "It has not had a turn yet.")];
+  const alone = /** @type {Data.Transition} */ (run.nodes[transition]).servers === "1";
+  if (alone && run.unfinishedOf(transition).countAt(frame) > 0) return [html("p", { class: "reason" }, "It has one server, and a firing is under way.")];
   return [reasonOf(stage, doing, `It ${doing.text}.`), next <= instant && hint("That is as of its last turn. It has another at this instant.")].flat();
 }
 
 /** @param {Stage} stage @param {Data.Status} status @param {string} text @returns {Child[]} */
 function reasonOf(stage, { span, places }, text) {
   const { run } = stage;
-  const lengths = places.slice(0, MOST_LISTED).map((place) => row([nodeLink(stage, place), counted(run.lengthAt(place, stage.frame), "token")]));
+  const lengths = places.slice(0, MOST_LISTED).map((place) => {
+    const claimed = run.staysIn(place).at(stage.frame, Infinity).filter((token) => run.isClaimed(token, stage.frame)).length;
+    return row([nodeLink(stage, place), counted(run.lengthAt(place, stage.frame), "token") + (claimed > 0 ? `, ${grouped(claimed)} claimed` : "")]);
+  });
   return [html("p", { class: "reason" }, text), lengths.length > 0 ? table([], lengths, "figures") : span && html("pre", {}, shortened(run.sourceOf(span), 400))];
 }
 

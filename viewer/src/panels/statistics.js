@@ -68,7 +68,7 @@ function statisticsTab(stage) {
  */
 function figuresTable(title, entries, heated) {
   const shown = entries.slice(0, MOST_ROWS);
-  const keys = [...new Set(shown.flatMap(({ figures }) => Object.keys(figures)))];
+  const keys = inFigureOrder(shown.flatMap(({ figures }) => Object.keys(figures)));
   const rows = shown.map(({ name, figures, heat }) =>
     row([name(), ...keys.map((key) => [rounded(figures[key]), key === heated && html("i", { class: "bar", style: `--heat:${heat ?? 0}` })])]));
   return entries.length > 0 && html("div", { class: "card" }, table([title, ...keys.map(figureName)], rows, "numbers"), leftOut(entries.length));

@@ -5,10 +5,11 @@ const VERDICT_SIGNS = { violated: "✕", pending: "?", holds: "✓" };
 /** @param {Stage} stage @param {Player} player @param {(span: Data.Span) => void} showSource */
 function verdictsTab(stage, player, showSource) {
   return panel(stage, "Verdicts", [], () => {
-    const { requirements, messages, report, live } = stage.run.data;
+    const { requirements, messages, report, notes, live } = stage.run.data;
     const ranked = requirements.toSorted((a, b) => Number(b.verdict === "violated") - Number(a.verdict === "violated"));
     return [
       hint(live ? "Of the run so far." : endingText(report), requirements.length > 0 && " A verdict is about this one run."),
+      notes.map((note) => hint(prose(note))),
       requirements.length === 0 && hint("The model has no invariant or property."),
       ranked.slice(0, MOST_ROWS).map((requirement) => verdictCard(player, requirement, showSource)),
       leftOut(ranked.length),
@@ -37,7 +38,7 @@ function verdictCard(player, { name, verdict, text, witness, frame, span }, show
 /** @param {Data.Message} message @param {(span: Data.Span) => void} [showSource] */
 function messageCard({ severity, title, text, span }, showSource) {
   const way = span && showSource && button(`Line ${span.line}`, () => showSource(span), { class: "link" });
-  return html("div", { class: `message ${severity}` }, html("p", {}, html("b", {}, `${severity}: `), `${title} `, way), html("pre", {}, text));
+  return html("div", { class: `message ${severity}` }, html("p", {}, html("b", {}, `${severity}: `), prose(`${title} `), way), html("pre", {}, text));
 }
 
 /** The tally for the top of the page. @param {Stage} stage @param {() => void} explain */

@@ -28,7 +28,7 @@ function narrate(run, frame) {
   ];
   const node = run.data.frames.node[frame];
   const doing = run.nodes[node]?.kind === "agent" ? run.doingAt(node, frame) : undefined;
-  return { actor: actorAt(run, frame), effects: effects.length === 0 && doing ? [doing.text] : effects };
+  return { actor: actorAt(run, frame), effects: effects.length === 0 && doing ? [doingText(run, node, frame)] : effects };
 }
 
 /** @param {Run} run @param {number} frame */
@@ -56,8 +56,14 @@ function startsAt(run, frame) {
 function doingText(run, node, frame) {
   const doing = run.doingAt(node, frame);
   if (!doing) return "has not had a turn yet";
-  if (Number.isNaN(doing.until)) return doing.text;
-  return `${doing.text} · ${doing.kind === "delay" ? "until" : "gives up at"} ${rounded(doing.until, 8)}`;
+  const limit = rounded(doing.until, 7);
+  if (doing.kind === "delay") return `is at ${statementOf(run, doing)}${Number.isNaN(doing.until) ? "" : ` until ${limit}`}`;
+  return Number.isNaN(doing.until) ? doing.text : `${doing.text}, and gives up at ${limit}`;
+}
+
+/** On one line. @param {Run} run @param {Data.Status} status */
+function statementOf(run, { span, text }) {
+  return span ? shortened(run.sourceOf(span).replace(/\s+/g, " "), 120) : text;
 }
 
 /** How each way for a run to end reads, after "The run". @type {Record<string, string>} */

@@ -125,6 +125,12 @@ class Run {
     return due > since ? Math.min(1, (time - since) / (due - since)) : 1;
   }
 
+  /** @param {number} row of a token @param {number} frame */
+  isClaimed(row, frame) {
+    const claimed = this.data.tokens.claimed[row];
+    return claimed >= 0 && claimed <= frame;
+  }
+
   /** The attributes of a token, as text. @param {number} row */
   attributesOf(row) {
     const { place, attributes } = this.data.tokens;

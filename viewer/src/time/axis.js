@@ -1,6 +1,6 @@
 // The stretch of the run that the timeline and the plots show. It is measured in time, or in frames.
 
-const STEPS_IN_VIEW = 150;
+const STEPS_IN_VIEW = 70;
 
 class Axis {
   /** Gives each step the same width, which sets apart those of one instant. */
@@ -21,7 +21,7 @@ class Axis {
     const { run } = this.stage;
     this.byStep = this.chosen ?? run.end === run.times[0];
     this.from = this.start;
-    this.to = this.start + (this.end - this.start) * Math.min(1, (STEPS_IN_VIEW * Math.max(1, run.nodes.length / 40)) / run.last);
+    this.to = this.start + (this.end - this.start) * Math.min(1, (STEPS_IN_VIEW * Math.max(1, run.nodes.length / 10)) / run.last);
   }
 
   toggle() {

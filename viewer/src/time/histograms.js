@@ -54,7 +54,7 @@ function histogram(stage, observation, follow) {
     "svg",
     { class: "histogram", viewBox: `0 0 ${width} ${height + 18}`, width, role: "img", "aria-label": `Histogram of ${observations[observation]}` },
     svg("path", { class: "rule", d: `M${side} ${top(tallest)}H${width - side}M${side} ${height}H${width - side}` }),
-    svg("text", { x: width - side, y: top(tallest) - 4, "text-anchor": "end" }, counted(tallest, "sample")),
+    svg("text", { x: width - side, y: top(tallest) - 4, "text-anchor": "end" }, `tallest: ${grouped(tallest)}`),
     totals.map((count, bin) => svg("path", { class: "all", d: bar(bin, count) }, svg("title", {}, `${single ? edge(bin) : `${edge(bin)} up to ${edge(bin + 1)}`}: ${grouped(count)}`))),
     soFar,
     labelled.map((bin) => svg("text", { x: side + (bin + (single ? 0.5 : 0)) * pitch, y: height + 14, "text-anchor": "middle" }, edge(bin))),

@@ -50,13 +50,14 @@ function laneOf(run, subject) {
 /** @param {Run} run @param {Subject} subject @returns {Lane} */
 function valueLane(run, subject) {
   const { story, limits, after, text } = seriesOf(run, subject);
+  const isFlag = subject.kind === "location" && run.data.locations[subject.index].type === "bool";
   return {
     changes: [story.frames],
     steps: [],
     look(frame) {
       const { least, most } = limits();
       const number = after(countUpTo(story.frames, frame));
-      return { style: Number.isNaN(number) ? "none" : "value", text: () => text(frame), level: (number - least) / (most - least || 1) };
+      return { style: Number.isNaN(number) ? "none" : "value", text: () => (isFlag ? "" : text(frame)), level: (number - least) / (most - least || 1) };
     },
   };
 }
@@ -69,7 +70,7 @@ function agentLane(run, agent) {
     look(frame) {
       const doing = run.doingAt(agent, frame);
       if (!doing || doing.kind === "done") return { style: "none", text: () => (doing ? "done" : ""), level: 0 };
-      const text = () => (doing.span ? run.sourceOf(doing.span).slice(0, 120).replace(/\s+/g, " ") : doing.text);
+      const text = () => statementOf(run, doing);
       return { style: doing.kind === "wait" ? "waiting" : "active", text, level: 1 };
     },
   };

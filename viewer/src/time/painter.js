@@ -52,9 +52,10 @@ class LanePainter {
     if (style === "waiting") this.block(colours.muted, x, floor - 1, width, 1);
     if (style === "value") {
       this.block(colours["value-soft"], x, floor - filled, width, filled);
-      // The edge would strike through the text.
-      const skip = label && filled > 2 && filled < height ? Math.min(width, pen.measureText(label).width + 7) : 0;
-      this.block(colours.value, x + skip, floor - filled, width - skip, 1);
+      // The edge would strike through a text that is half way up.
+      const crosses = label && filled > 2 && filled < height;
+      this.block(colours.value, x, floor - (crosses ? 1 : filled), width, 1);
+      if (label) this.block(colours.value, x, floor - height, 1, height);
     }
     if (!label) return;
     pen.fillStyle = colours[style === "none" || style === "waiting" ? "muted" : "text"];
