@@ -1,6 +1,6 @@
 //! A loaded model, and the things that can be done with it.
 
-use crate::compiled::{Cache, Compiled};
+use crate::compiled::{Cache, Compiled, Workshop};
 use crate::course::Course;
 use crate::input::{self, Inputs};
 use crate::requirements::Inquiry;
@@ -15,7 +15,7 @@ use horolog_vm::run::{Abandoned, Run};
 use std::fmt;
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 /// A model whose names and types are right. It keeps what it compiles, so that further runs start at once.
 pub struct Model {
@@ -47,15 +47,15 @@ impl Model {
     }
 
     pub(crate) fn new(
-        sources: Sources,
+        sources: impl Into<Arc<Sources>>,
         files: Vec<PathBuf>,
         overrides: &[(String, String)],
         inputs: impl FnOnce() -> Result<Vec<input::Source>, Error>,
     ) -> Result<Self, Error> {
+        let sources = sources.into();
         let blank = sources.texts().all(|text| text.trim().is_empty());
         let (model, mut diagnostics) = on_big_stack(|| input::check(&sources, overrides, inputs))?;
         diagnostics.extend(blank.then(|| Diagnostic::warning("the model is empty")));
-        let sources = Arc::new(sources);
         let messages = Message::all(diagnostics, &sources);
         let Some((checked, inputs)) = model else { return Err(Error::Model(messages)) };
 
@@ -69,6 +69,19 @@ impl Model {
             cache: Cache::default(),
             files,
         })
+    }
+
+    /// This model with further `param`s set. It shares what it compiles with the others of the workshop.
+    pub(crate) fn varied<'a>(
+        &self,
+        params: impl Iterator<Item = (&'a str, &'a str)>,
+        workshop: &Arc<Mutex<Workshop>>,
+    ) -> Result<Self, Error> {
+        let params = params.map(|(param, value)| (param.to_owned(), value.to_owned()));
+        let overrides: Vec<_> = self.overrides.iter().cloned().chain(params).collect();
+        let mut model = Self::new(self.text.sources.clone(), Vec::new(), &overrides, || Ok(self.inputs.files.clone()))?;
+        model.cache.workshop = Some(workshop.clone());
+        Ok(model)
     }
 
     /// What is allowed, but probably not meant.
@@ -128,6 +141,14 @@ impl Model {
 
     pub(crate) fn sources(&self) -> &Sources {
         &self.text.sources
+    }
+
+    pub(crate) fn text(&self) -> Arc<dyn ModelText> {
+        self.text.clone()
+    }
+
+    pub(crate) fn files(&self) -> Vec<&Path> {
+        self.files.iter().map(PathBuf::as_path).collect()
     }
 
     pub(crate) fn checked(&self) -> &model::Model {

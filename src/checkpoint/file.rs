@@ -4,12 +4,11 @@ use crate::Error;
 use crate::stored::{self, Definition, Digesting, digest};
 use crate::whole_file::WholeFile;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Read, Write};
 use std::path::Path;
 
-const HEADING: &str = "horolog checkpoint ";
+const KIND: &str = "checkpoint";
 const VERSION: u64 = 1;
-const LONGEST_HEADING: u64 = 64;
 const CHECKSUM_BYTES: usize = 32;
 const BUFFER_BYTES: usize = 1 << 16;
 
@@ -29,7 +28,7 @@ pub(super) fn write(
 ) -> Result<(), Error> {
     let mut file = WholeFile::create(path)?;
     let write = |mut out: Sink<'_>| {
-        writeln!(out, "{HEADING}{VERSION}\n{}", serde_json::to_string(definition)?)?;
+        writeln!(out, "horolog {KIND} {VERSION}\n{}", serde_json::to_string(definition)?)?;
         image(&mut out)?;
         let body = out.into_inner().map_err(io::IntoInnerError::into_error)?;
         let checksum = body.digest();
@@ -41,12 +40,8 @@ pub(super) fn write(
 
 pub(super) fn read(path: &Path) -> Result<Contents, Error> {
     let unreadable = |cause| Error::Read { path: path.to_owned(), cause };
-    let (mut file, mut heading, mut rest) = (BufReader::new(File::open(path).map_err(unreadable)?), vec![], vec![]);
-    file.by_ref().take(LONGEST_HEADING).read_until(b'\n', &mut heading).map_err(unreadable)?;
-    let version = str::from_utf8(&heading).ok().and_then(|line| line.strip_prefix(HEADING)?.trim().parse().ok());
-    let version = version.ok_or_else(|| stored::refusal(path, "it is not a Horolog checkpoint"))?;
-    stored::check_version("checkpoint", version, VERSION).map_err(|problem| stored::refusal(path, problem))?;
-
+    let (mut file, mut rest) = (BufReader::new(File::open(path).map_err(unreadable)?), Vec::new());
+    let heading = stored::read_heading(&mut file, path, KIND, VERSION)?;
     file.read_to_end(&mut rest).map_err(unreadable)?;
     let damaged = |problem: &str| stored::refusal(path, format!("this checkpoint is damaged: {problem}"));
     let checksum = rest.split_off(rest.len().saturating_sub(CHECKSUM_BYTES));

@@ -136,6 +136,16 @@ impl From<Engine> for crate::Engine {
 }
 
 impl Source {
+    /// As a command names its files.
+    pub fn words(&self) -> Vec<String> {
+        let name = |path: &PathBuf| path.to_string_lossy().into_owned();
+        self.files
+            .iter()
+            .map(name)
+            .chain(self.input.iter().flat_map(|path| ["--input".to_owned(), name(path)]))
+            .collect()
+    }
+
     pub fn loader(&self) -> Loader {
         let files = self.files.iter().fold(Loader::new(), Loader::file);
         let files = self.input.iter().fold(files, Loader::input);

@@ -23,12 +23,16 @@ pub fn message(message: &Message) {
     let _ = writeln!(io::stderr(), "{rendered}\n");
 }
 
-/// The messages that follow a result, set apart from it on the same terminal.
 pub fn explanations(model: &Model, diagnostics: &[Diagnostic]) {
-    if !diagnostics.is_empty() && io::stdout().is_terminal() {
+    after_result(diagnostics.iter().map(|diagnostic| model.message(diagnostic.clone())));
+}
+
+/// The messages that follow a result, set apart from it on the same terminal.
+pub fn after_result(messages: impl ExactSizeIterator<Item = Message>) {
+    if messages.len() > 0 && io::stdout().is_terminal() {
         let _ = writeln!(io::stderr());
     }
-    diagnostics.iter().for_each(|diagnostic| message(&model.message(diagnostic.clone())));
+    messages.for_each(|one| message(&one));
 }
 
 fn print(write: impl FnOnce(&mut BufWriter<io::StdoutLock<'_>>) -> io::Result<()>) -> io::Result<()> {

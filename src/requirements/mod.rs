@@ -82,6 +82,13 @@ impl<'a> Inquiry<'a> {
         true
     }
 
+    /// The verdicts on the properties, if there is nothing more to the run than those. It is then ready for another.
+    pub fn take_plain_verdicts(&mut self) -> Option<impl Iterator<Item = Verdict>> {
+        let is_plain = self.stop.take().is_none() && self.findings.iter().all(|finding| finding.trouble.is_none());
+        let findings = self.findings.drain(..);
+        is_plain.then(|| findings.map(|finding| finding.requirement.verdict))
+    }
+
     /// The findings that get an explanation.
     fn troubled(&self) -> impl Iterator<Item = &Finding> {
         const MOST_EXPLAINED: usize = 8;

@@ -86,9 +86,18 @@ impl Definition {
 
     /// The model as it was, with the parameters and inputs of one that was admitted.
     pub fn original(&self, changed: &Model) -> Result<Model, Error> {
+        self.load(&changed.overrides, changed.inputs.files.clone())
+    }
+
+    /// The model as it was, given what its files of inputs hold.
+    pub fn model_with(&self, inputs: Vec<Source>) -> Result<Model, Error> {
+        self.load(&Vec::from_iter(self.set.clone()), inputs)
+    }
+
+    fn load(&self, overrides: &[(String, String)], inputs: Vec<Source>) -> Result<Model, Error> {
         let mut sources = Sources::new();
         self.model.iter().for_each(|file| sources.add(&file.name, &file.text));
-        Model::new(sources, Vec::new(), &changed.overrides, || Ok(changed.inputs.files.clone()))
+        Model::new(sources, Vec::new(), overrides, || Ok(inputs))
     }
 
     /// Whether the models differ at most in their comments, their layout and how they are split into files.
@@ -99,10 +108,15 @@ impl Definition {
 
     /// Refuses a call that asks for another run. `file` names where this definition is from.
     pub fn admit(&self, call: &Self, file: &str) -> Result<(), Error> {
-        match self.other_flag(call).or_else(|| self.other_input(call)) {
+        match self.difference(call) {
             Some(difference) => Err(Error::Options(format!("the call contradicts {file}: {difference}"))),
             None => Ok(()),
         }
+    }
+
+    /// How the options or the inputs of a call are not these.
+    pub fn difference(&self, call: &Self) -> Option<String> {
+        self.other_flag(call).or_else(|| self.other_input(call))
     }
 
     fn other_flag(&self, call: &Self) -> Option<String> {

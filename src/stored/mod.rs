@@ -13,7 +13,7 @@ use crate::whole_file::WholeFile;
 use crate::{Error, Hooks, Model, Report, RunOptions, view};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use std::io::{self, ErrorKind};
+use std::io::{self, BufRead, ErrorKind, Read};
 use std::path::Path;
 
 /// Runs a model, with the replays and checkpoints that the options name.
@@ -63,6 +63,16 @@ pub(crate) fn follow(
 /// Refuses a file for what it holds.
 pub(crate) fn refusal(path: &Path, problem: impl Into<String>) -> Error {
     Error::Read { path: path.to_owned(), cause: io::Error::new(ErrorKind::InvalidData, problem.into()) }
+}
+
+/// Reads and gives the first line of a binary file, which names its kind and its version.
+pub(crate) fn read_heading(file: &mut impl BufRead, path: &Path, kind: &str, newest: u64) -> Result<Vec<u8>, Error> {
+    const LONGEST: u64 = 64;
+    let (mut heading, start) = (Vec::new(), format!("horolog {kind} "));
+    file.take(LONGEST).read_until(b'\n', &mut heading).map_err(|cause| Error::Read { path: path.to_owned(), cause })?;
+    let version = str::from_utf8(&heading).ok().and_then(|line| line.strip_prefix(&start)?.trim().parse().ok());
+    let version = version.ok_or_else(|| refusal(path, format!("it is not a Horolog {kind}")))?;
+    check_version(kind, version, newest).map(|()| heading).map_err(|problem| refusal(path, problem))
 }
 
 /// `kind` is what the file is, and `newest` the last version of its format that this release knows.

@@ -37,6 +37,11 @@ impl<'p> Judge<'p> {
         self.parts.iter().map(|parts| parts.iter().map(Part::method).max().unwrap_or(Method::Monitor))
     }
 
+    /// Makes it as new, for another run.
+    pub fn restart(&mut self) {
+        self.next_review = 0;
+    }
+
     pub fn is_due(&self, spent: u64) -> bool {
         spent >= self.next_review
     }

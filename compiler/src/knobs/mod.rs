@@ -79,10 +79,10 @@ impl Foundry {
     }
 }
 
-/// Only their signs stay in place of the numbers. Properties have no code, and experiments are not lowered.
+/// Only their signs stay in place of the numbers. Properties have no code, and the rest is not lowered.
 fn take_apart(model: &Model) -> (Model, Numbers) {
     let (mut skeleton, mut numbers) = (model.clone(), Numbers::default());
-    (skeleton.properties, skeleton.experiments) = Default::default();
+    (skeleton.properties, skeleton.experiments, skeleton.params) = Default::default();
     sites::visit(&mut skeleton, &mut |site| match site {
         Site::Size(size) => numbers.sizes.push(size),
         Site::Number(kind, size) => {

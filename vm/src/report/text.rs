@@ -63,13 +63,18 @@ enum Line {
 impl Table {
     /// Writes those that have rows, each after an empty line.
     pub fn write_all(tables: &[Self], f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        for table in tables.iter().filter(|table| !table.lines.is_empty()) {
+        for table in tables.iter().filter(|table| !table.is_empty()) {
             write!(f, "\n{table}")?;
         }
         if tables.iter().flat_map(|table| &table.lines).any(|line| matches!(line, Line::Omission(_))) {
             writeln!(f, "\n--json gives every row.")?;
         }
         Ok(())
+    }
+
+    /// Whether it has no rows.
+    pub fn is_empty(&self) -> bool {
+        self.lines.is_empty()
     }
 
     /// With one column that has no heading.

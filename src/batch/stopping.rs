@@ -1,0 +1,132 @@
+//! Decides how many runs a point needs for the precision that is asked.
+//!
+//! It looks only at whole prefixes of the runs, whose lengths follow from the runs before, so the answer does not
+//! depend on who made them.
+
+use super::Precision;
+use super::estimate::{self, Estimate, Statistics, main_figure};
+use super::plan::Plan;
+use super::tally::{Layout, Tally};
+use crate::Error;
+use horolog_vm::report::sheet::Kind;
+
+/// A figure that has been the same in every run may yet have rare other values, until there have been this many.
+const RUNS_TO_TRUST_A_CONSTANT: u64 = 1000;
+/// Each look aims this far beyond the runs that seem needed, so that there are few looks to be lucky at.
+const MARGIN: f64 = 1.1;
+const MOST_GROWTH: f64 = 4.0;
+
+/// What a precision asks about, among the rows and requirements of a layout.
+struct Target<'a> {
+    precision: &'a Precision,
+    /// `None` for all.
+    name: Option<&'a str>,
+    /// `None` for the main one.
+    figure: Option<&'a str>,
+    kinds: Vec<Kind>,
+    has_requirements: bool,
+}
+
+/// The number of runs to come to before the next look, or `None` if the point is precise.
+pub fn next_goal(plan: &Plan, tally: &Tally) -> Result<Option<u64>, Error> {
+    let (runs, rows) = (tally.blocks.runs(), estimate::statistics(tally));
+    let mut growth: f64 = 0.0;
+    for precision in &plan.precision {
+        let target = Target::new(precision, &tally.layout)?;
+        let mut estimates = target.estimates(&rows).peekable();
+        if estimates.peek().is_none() && !target.has_requirements {
+            growth = MOST_GROWTH;
+        }
+        growth = estimates.map(|estimate| target.growth_for(estimate, runs)).fold(growth, f64::max);
+        for (name, verdicts) in tally.layout.requirements.iter().zip(&tally.verdicts) {
+            // More runs do nothing about the share that is pending.
+            if target.has_requirements && target.names(name) {
+                let violated = verdicts.violated;
+                let ends = [estimate::least_chance(violated, runs), estimate::most_chance(violated, runs)];
+                growth = growth.max(target.growth(violated as f64 / runs as f64, ends));
+            }
+        }
+    }
+    Ok((growth > 1.0).then(|| (runs as f64 * (growth * MARGIN).min(MOST_GROWTH)).ceil() as u64))
+}
+
+/// Fails if a precision names nothing that the layout has.
+pub fn check(plan: &Plan, layout: &Layout) -> Result<(), Error> {
+    plan.precision.iter().try_for_each(|precision| Target::new(precision, layout).map(drop))
+}
+
+/// A name without its indices.
+pub fn family(name: &str) -> String {
+    name.split(['(', ')']).step_by(2).collect()
+}
+
+impl<'a> Target<'a> {
+    fn new(precision: &'a Precision, layout: &Layout) -> Result<Self, Error> {
+        let target = |name, figure, kinds: &[Kind], has_requirements| {
+            Self { precision, name, figure, kinds: kinds.to_vec(), has_requirements }.narrowed(layout)
+        };
+        let Some(subject) = precision.subject.as_deref() else {
+            return (target(None, None, &[Kind::Observation, Kind::Average], false))
+                .or_else(|| target(None, None, &[], true))
+                .or_else(|| target(None, None, &Kind::ALL, false))
+                .ok_or_else(|| {
+                    Error::Options("`--precision` needs a statistic or a requirement, and the model has none".into())
+                });
+        };
+        let with_figure =
+            || subject.rsplit_once('.').and_then(|(name, figure)| target(Some(name), Some(figure), &Kind::ALL, false));
+        target(Some(subject), None, &Kind::ALL, true).or_else(with_figure).ok_or_else(|| {
+            let rows = layout.rows.iter().map(|row| &row.name);
+            let mut names: Vec<_> =
+                rows.chain(&layout.keyed).chain(&layout.requirements).map(|name| family(name)).collect();
+            names.dedup();
+            names.truncate(12);
+            let others = if names.is_empty() { String::new() } else { format!("; there are `{}`", names.join("`, `")) };
+            Error::Options(format!("`--precision` names `{subject}`, which is no statistic or requirement{others}"))
+        })
+    }
+
+    /// Keeps only the kinds that have such a row, if anything does.
+    fn narrowed(mut self, layout: &Layout) -> Option<Self> {
+        let has_figure = |kind: Kind, figures: usize| {
+            kind.headings().iter().take(figures).any(|(name, _)| self.figure.is_none_or(|figure| figure == *name))
+        };
+        let is_keyed = layout.keyed.iter().any(|keyed| self.name.is_none_or(|name| family(name) == *keyed));
+        let has_row = |&kind: &Kind| {
+            kind == Kind::Observation && is_keyed && has_figure(kind, usize::MAX)
+                || (layout.rows.iter())
+                    .any(|row| row.kind == kind && self.names(&row.name) && has_figure(kind, row.figures.into()))
+        };
+        self.kinds = self.kinds.iter().copied().filter(has_row).collect();
+        self.has_requirements &= layout.requirements.iter().any(|name| self.names(name));
+        (self.has_requirements || !self.kinds.is_empty()).then_some(self)
+    }
+
+    fn names(&self, row: &str) -> bool {
+        self.name.is_none_or(|name| name == row || name == family(row))
+    }
+
+    fn estimates(&self, rows: &[(Kind, String, Statistics)]) -> impl Iterator<Item = Option<Estimate>> {
+        let named = rows.iter().filter(|(kind, name, _)| self.kinds.contains(kind) && self.names(name));
+        named.map(|(kind, _, statistics)| statistics.get(self.figure.unwrap_or(main_figure(*kind))))
+    }
+
+    /// How many times as many runs it seems to need.
+    fn growth_for(&self, estimate: Option<Estimate>, runs: u64) -> f64 {
+        let until_trusted = RUNS_TO_TRUST_A_CONSTANT as f64 / runs as f64;
+        match estimate {
+            None if self.name.is_none() => until_trusted,
+            Some(Estimate { interval: Some([least, most]), .. }) if least == most => until_trusted,
+            Some(Estimate { mean, interval: Some(ends), runs: sampled }) => {
+                self.growth(mean, ends).max(super::plan::LEAST_RUNS_TO_JUDGE as f64 / sampled as f64)
+            }
+            _ => MOST_GROWTH,
+        }
+    }
+
+    fn growth(&self, estimate: f64, [least, most]: [f64; 2]) -> f64 {
+        let allowed =
+            self.precision.half_width.to_f64() * if self.precision.is_relative { estimate.abs() } else { 1.0 };
+        ((most - least) / 2.0 / allowed).powi(2)
+    }
+}
