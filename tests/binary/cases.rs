@@ -45,6 +45,11 @@ fn explore() {
 }
 
 #[test]
+fn batch() {
+    check_folder("tests/cases/batch");
+}
+
+#[test]
 fn errors() {
     check_folder("tests/cases/errors");
 }

@@ -1,5 +1,6 @@
 //! Tests of the built `horolog` command.
 
+mod batch;
 mod cases;
 mod cli;
 mod command;

@@ -4,6 +4,7 @@
 //! `HOROLOG_SEEDS=from..to cargo test --test generated -- --nocapture` tries other seeds, and prints a summary.
 //! A range of one seed prints its model too. `HOROLOG_ENGINES_ONLY=1` leaves out the hooks and the laws, for long sweeps.
 
+mod batched;
 mod case;
 mod check;
 mod dice;
