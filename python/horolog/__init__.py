@@ -7,6 +7,7 @@
 """
 
 from . import _native
+from ._batch import Batch, merge
 from ._errors import (
     Diagnostic,
     Error,
@@ -26,6 +27,7 @@ from ._report import Report
 __version__: str = _native.VERSION
 
 __all__ = [
+    "Batch",
     "Counterexample",
     "Diagnostic",
     "Error",
@@ -42,6 +44,7 @@ __all__ = [
     "WithEpsilon",
     "eps",
     "load",
+    "merge",
 ]
 
 # Tracebacks and pickles then use the names that users know.

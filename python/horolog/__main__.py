@@ -2,6 +2,7 @@
 
 import signal
 import sys
+from contextlib import ExitStack
 
 from . import _native
 
@@ -10,7 +11,14 @@ def main() -> int:
     # Python's handler only sets a flag, which nothing would look at.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return _native.main(["horolog", *sys.argv[1:]])
+    with ExitStack() as connections:
+
+        def connect(address: str) -> object:
+            from ._dask import connected
+
+            return connections.enter_context(connected(address))
+
+        return _native.main(["horolog", *sys.argv[1:]], connect)
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
 from numbers import Number as AnyNumber
 from typing import TYPE_CHECKING, Literal, SupportsFloat, TypeAlias
 
@@ -22,6 +23,8 @@ Inputs: TypeAlias = "Path | pandas.DataFrame | Sequence[Path | pandas.DataFrame]
 Engine: TypeAlias = Literal["auto", "vm", "jit"]
 Policy: TypeAlias = Literal["first", "last", "min", "max", "random"]
 
+_MOST_POINTS = 1_000_000
+
 
 def expression(name: str, value: Param) -> str:
     """Each kind of number prints in a form that the language reads, and a float as its shortest decimal."""
@@ -37,6 +40,23 @@ def expression(name: str, value: Param) -> str:
 
 def settings(params: Mapping[str, Param]) -> list[tuple[str, str]]:
     return [(name, expression(name, value)) for name, value in params.items()]
+
+
+def axes(vary: Mapping[str, Iterable[Param] | str]) -> list[tuple[str, list[str] | str]]:
+    """It lists no more values than it takes to have a batch refuse them."""
+    return [
+        (
+            name,
+            values if isinstance(values, str) else [expression(name, one) for one in islice(values, _MOST_POINTS + 1)],
+        )
+        for name, values in vary.items()
+    ]
+
+
+def widths(precision: Number | Mapping[str, Number] | None) -> list[str]:
+    if isinstance(precision, Mapping):
+        return [f"{name}={width}" for name, width in precision.items()]
+    return [] if precision is None else [str(precision)]
 
 
 def tables(inputs: Inputs) -> list[_Input]:

@@ -32,6 +32,9 @@ class Counterexample:
     def __repr__(self) -> str:
         return f"<Counterexample of {len(self._steps)} steps, to time {self.report.time}>"
 
+    def _repr_html_(self) -> str | None:
+        return self.report._repr_html_()
+
 
 class Exploration(Result[_native.Exploration]):
     """What an exploration found. It prints as the command's text."""

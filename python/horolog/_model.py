@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import closing, nullcontext
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from . import _native
-from ._arguments import Engine, Inputs, Number, Param, Path, Policy, settings, tables, tracing
-from ._errors import Diagnostic, Fault, warn
+from ._arguments import Engine, Inputs, Number, Param, Path, Policy, axes, settings, tables, tracing, widths
+from ._batch import Batch
+from ._errors import Diagnostic, option_error, warn
 from ._exploration import Exploration
-from ._report import Report
+from ._report import Report, reported
 from ._result import check_release
+
+if TYPE_CHECKING:
+    import distributed
 
 
 def load(
@@ -110,7 +115,7 @@ class Model:
             "engine": engine,
             "max_memory": max_memory,
         }
-        return _reported(self._native.run(options | tracing(trace)))
+        return reported(self._native.run(options | tracing(trace)))
 
     def replay(
         self,
@@ -121,7 +126,7 @@ class Model:
         max_memory: Number | None = None,
     ) -> Report:
         """Repeats a recorded run or a counterexample, with the parameters that its file has."""
-        return _reported(self._native.replay(path, {"engine": engine, "max_memory": max_memory} | tracing(trace)))
+        return reported(self._native.replay(path, {"engine": engine, "max_memory": max_memory} | tracing(trace)))
 
     def resume(
         self,
@@ -144,7 +149,68 @@ class Model:
             "engine": engine,
             "max_memory": max_memory,
         }
-        return _reported(self._native.resume(path, options | tracing(trace)))
+        return reported(self._native.resume(path, options | tracing(trace)))
+
+    def batch(
+        self,
+        until: Number | None = None,
+        *,
+        runs: Number | None = None,
+        vary: Mapping[str, Iterable[Param] | str] | None = None,
+        experiment: str | None = None,
+        precision: Number | Mapping[str, Number] | None = None,
+        max_runs: Number | None = None,
+        steps: Number | None = None,
+        warmup: Number | None = None,
+        seed: int | None = None,
+        ndr: Policy | None = None,
+        each_run: bool = False,
+        out: Path | None = None,
+        checkpoint: Path | None = None,
+        shard: str | None = None,
+        jobs: int | None = None,
+        client: distributed.Client | None = None,
+        progress: Callable[[int, int], object] | None = None,
+        monitors: bool = True,
+        engine: Engine = "auto",
+        max_memory: Number | None = None,
+    ) -> Batch:
+        """Simulates the model many times: on all cores, or on the Dask cluster of `client`.
+
+        The options are those of `horolog batch`. `vary` gives each parameter its values, or a str such as
+        `"0.5..0.9:0.1"`. `precision` is half an interval's width, such as `0.05` or `"2%"`, or one for each of some
+        figures. `progress` is called with the runs that are done and those that are needed. Runs that fault are
+        counted, and warned of.
+        """
+        self._warn_before_running()
+        if client is not None and jobs is not None:
+            raise option_error("`jobs` is for this machine's cores, and cannot go with `client`")
+        options = {
+            "until": until,
+            "runs": runs,
+            "vary": axes(vary or {}),
+            "experiment": experiment,
+            "precision": widths(precision),
+            "max_runs": max_runs,
+            "steps": steps,
+            "warmup": warmup,
+            "seed": seed,
+            "ndr": ndr,
+            "each_run": each_run,
+            "out": out,
+            "checkpoint": checkpoint,
+            "shard": shard,
+            "jobs": jobs,
+            "monitors": monitors,
+            "engine": engine,
+            "max_memory": max_memory,
+        }
+        if client is not None:
+            from ._dask import Cluster
+        with nullcontext() if client is None else closing(Cluster(client)) as cluster:
+            native, notices = self._native.batch(options, cluster, progress)
+        warn(notices + native.warnings())
+        return Batch(native, self._native)
 
     def explore(
         self,
@@ -191,13 +257,3 @@ class Model:
         model._owed = [warning for warning in model._owed if warning not in given]
         warn((warning for warning in model._native.warnings(True) if warning not in given), depth=2)
         return model
-
-
-def _reported(native: _native.Report) -> Report:
-    warn(native.notices(), depth=2)
-    report = Report(native)
-    if native.fault():
-        fault = Fault(report.diagnostics)
-        fault.report = report
-        raise fault
-    return report

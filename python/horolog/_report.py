@@ -6,14 +6,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from . import _native
-from ._errors import Diagnostic, option_error
+from ._arguments import Number
+from ._errors import Diagnostic, Fault, option_error, warn
 from ._exact import Exact, Value
-from ._result import Result
+from ._result import Result, framed
 
 if TYPE_CHECKING:
     import pandas
 
 _STATISTICS = ("observations", "averages", "places", "transitions")
+_MOST_STEPS_SHOWN = 10_000
 
 
 class Report(Result[_native.Report]):
@@ -99,9 +101,9 @@ class Report(Result[_native.Report]):
         """
         from ._frames import from_columns
 
-        columns = self._native.trace(names, exact, long) if hasattr(self, "_native") else None
+        columns = self._live("trace").trace(names, exact, long)
         if columns is None:
-            raise option_error("this report has no trace: `run(trace=True)` keeps one, and a pickle leaves it out")
+            raise option_error("this run did not keep its trace; make it with `trace=True`")
         return from_columns(columns)
 
     def to_dict(self) -> dict[str, Any]:
@@ -124,6 +126,13 @@ class Report(Result[_native.Report]):
             parts["fault"] = {"kind": self.fault, "message": cause.message, **place}
         return parts
 
+    def html(self, start: Number | None = None, end: Number | None = None) -> str:
+        """A page that plays the run, or its part between two times, and needs no other file. It repeats the run."""
+        return self._live("page").html({"start": start, "end": end})
+
+    def _repr_html_(self) -> str | None:
+        return framed(self.html()) if self._is_live and self.steps <= _MOST_STEPS_SHOWN else None
+
     @cached_property
     def _requirements(self) -> list[tuple[str, str, dict[str, Value], str | None]]:
         return self._native.requirements()
@@ -137,3 +146,13 @@ class Report(Result[_native.Report]):
 
         names, columns = self._statistics[section]
         return from_columns(columns, names).copy()
+
+
+def reported(native: _native.Report) -> Report:
+    warn(native.notices(), depth=2)
+    report = Report(native)
+    if native.fault():
+        fault = Fault(report.diagnostics)
+        fault.report = report
+        raise fault
+    return report

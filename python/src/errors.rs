@@ -33,6 +33,10 @@ pub fn exception(py: Python<'_>, error: Error) -> PyErr {
         Error::Parted(_) => "ReplayError",
         _ => "Error",
     };
+    of_class(py, class, &error)
+}
+
+pub fn of_class(py: Python<'_>, class: &str, error: &Error) -> PyErr {
     let make = || py.import(MODULE)?.call_method1(class, (diagnostics(py, error.messages())?,));
     make().map_or_else(|failure| failure, PyErr::from_value)
 }

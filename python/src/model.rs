@@ -1,11 +1,14 @@
 //! A loaded model, with what loads it again.
 
+use crate::batch::Batch;
+use crate::cluster::Cluster;
 use crate::columns::{self, Incoming};
 use crate::errors::{self, detached};
 use crate::exploration::Exploration;
 use crate::interrupt::Watch;
 use crate::report::Report;
 use crate::settings::Settings;
+use horolog::batch::{Advance, BatchHooks};
 use horolog::{Checkpoint, Diagnostic, Error, Frame, Hooks, Loader, Replay, RunOptions};
 use pyo3::prelude::*;
 use std::path::PathBuf;
@@ -96,6 +99,32 @@ impl Model {
         run(py, model.into(), &settings, saved.options())
     }
 
+    /// Also gives its notices. `progress` is called with the runs that are done, and those that are needed.
+    fn batch<'py>(
+        &self,
+        py: Python<'py>,
+        settings: Settings<'_>,
+        cluster: Option<Py<PyAny>>,
+        progress: Option<Py<PyAny>>,
+    ) -> PyResult<(Batch, Vec<Bound<'py, PyAny>>)> {
+        let (options, mut cluster, mut notices) = (settings.batch()?, cluster.map(Cluster::new), Vec::new());
+        let batch = Watch::over(py, |watch| {
+            let tell =
+                |done, needed| progress.as_ref().and_then(|tell| watch.call(|py| tell.call1(py, (done, needed))));
+            let hooks = BatchHooks {
+                progress: Some(&mut |Advance { done, needed, .. }| {
+                    tell(done, needed);
+                    watch.poll()
+                }),
+                cluster: cluster.as_mut().map(|cluster| cluster as _),
+                notice: Some(&mut |message| notices.push(message)),
+            };
+            self.model.batch_with(&options, hooks).inspect(|batch| drop(tell(batch.runs(), batch.runs())))
+        });
+        let batch = cluster.and_then(|cluster| cluster.raised).map_or(batch, Err)?;
+        Ok((Batch::new(batch), errors::diagnostics(py, notices)?))
+    }
+
     fn explore(&self, py: Python<'_>, settings: Settings<'_>) -> PyResult<Exploration> {
         let options = settings.explore()?;
         let exploration = Watch::over(py, |watch| self.model.explore_with(&options, |_| watch.poll()))?;
@@ -104,6 +133,10 @@ impl Model {
 }
 
 impl Model {
+    pub fn loader(&self) -> Loader {
+        self.loader.clone()
+    }
+
     fn load(py: Python<'_>, loader: Loader, params: Vec<(String, String)>, inputs: Vec<Input>) -> PyResult<Self> {
         let mut loader = params.into_iter().fold(loader, |loader, (param, value)| loader.set(param, value));
         for input in inputs {
@@ -122,7 +155,7 @@ impl Model {
     }
 }
 
-fn run(py: Python<'_>, model: Arc<horolog::Model>, settings: &Settings<'_>, usual: RunOptions) -> PyResult<Report> {
+pub fn run(py: Python<'_>, model: Arc<horolog::Model>, settings: &Settings<'_>, usual: RunOptions) -> PyResult<Report> {
     let (options, keeps_trace) = (settings.run(usual)?, settings.flag("trace")?.unwrap_or(false));
     let (mut trace, mut notices) = (None, Vec::new());
     let report = Watch::over(py, |watch| {
@@ -135,5 +168,5 @@ fn run(py: Python<'_>, model: Arc<horolog::Model>, settings: &Settings<'_>, usua
         };
         model.run_with(&options, hooks)
     })?;
-    Ok(Report::of_run(model, report, trace, notices))
+    Ok(Report::of_run(model, report, options, trace, notices))
 }

@@ -2,10 +2,13 @@
 
 use crate::columns::{self, Outgoing};
 use crate::errors::{self, detached};
+use crate::interrupt::Watch;
+use crate::settings::Settings;
 use crate::values;
+use horolog::explore::Counterexample;
 use horolog::report::{End, Figures, Section, Value};
 use horolog::trace::{Column, Layout, Trace};
-use horolog::{Exploration, Message};
+use horolog::{Exploration, Hooks, Message, RunOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::sync::Arc;
@@ -19,7 +22,7 @@ pub struct Report {
 }
 
 enum Owner {
-    Run(Box<horolog::Report>),
+    Run(Box<(horolog::Report, RunOptions)>),
     /// One that has a counterexample.
     Exploration(Arc<Exploration>),
 }
@@ -31,10 +34,11 @@ impl Report {
     pub fn of_run(
         model: Arc<horolog::Model>,
         report: horolog::Report,
+        options: RunOptions,
         trace: Option<Trace>,
         notices: Vec<Message>,
     ) -> Self {
-        Self { model, owner: Owner::Run(report.into()), trace, notices }
+        Self { model, owner: Owner::Run((report, options).into()), trace, notices }
     }
 
     pub fn of_counterexample(model: Arc<horolog::Model>, exploration: Arc<Exploration>) -> Option<Self> {
@@ -44,10 +48,27 @@ impl Report {
 
     fn report(&self) -> &horolog::Report {
         match &self.owner {
-            Owner::Run(report) => report,
-            Owner::Exploration(exploration) => &exploration.counterexample().expect("it was made with one").report,
+            Owner::Run(run) => &run.0,
+            Owner::Exploration(exploration) => &counterexample(exploration).report,
         }
     }
+
+    /// The options that make the same run again, and write no file.
+    fn repetition(&self) -> RunOptions {
+        let mut options = match &self.owner {
+            Owner::Run(run) => RunOptions { traces: Vec::new(), record: None, checkpoint: None, ..run.1.clone() },
+            Owner::Exploration(exploration) => counterexample(exploration).replay.options(),
+        };
+        if options.until.is_none() && options.steps.is_none() && options.replay.is_none() {
+            // A page would cut short a run that has no bound, and this one has been seen to end.
+            options.steps = Some(self.report().steps().saturating_add(1));
+        }
+        options
+    }
+}
+
+fn counterexample(exploration: &Exploration) -> &Counterexample {
+    exploration.counterexample().expect("a report is made only of an exploration that has one")
 }
 
 #[pymethods]
@@ -107,6 +128,14 @@ impl Report {
 
     fn notices<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         errors::diagnostics(py, self.notices.clone())
+    }
+
+    fn html(&self, py: Python<'_>, settings: Settings<'_>) -> PyResult<String> {
+        let view = settings.view()?;
+        Watch::over(py, |watch| {
+            let hooks = Hooks { progress: Some(&mut |_| watch.poll()), ..Hooks::default() };
+            Ok(self.model.view_with(&self.repetition(), &view, hooks)?.html())
+        })
     }
 
     fn trace<'py>(

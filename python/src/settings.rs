@@ -1,8 +1,9 @@
 //! Reads the keyword arguments of a call as options.
 
 use crate::errors;
+use horolog::batch::{self, Precision};
 use horolog::explore::Search;
-use horolog::{Engine, Error, ExploreOptions, Number, Policy, RunOptions};
+use horolog::{BatchOptions, Engine, Error, ExploreOptions, Number, Policy, RunOptions, ViewOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::path::PathBuf;
@@ -49,6 +50,32 @@ impl<'py> Settings<'py> {
         })
     }
 
+    pub fn batch(&self) -> PyResult<BatchOptions> {
+        let widths = |value: &Bound<'_, PyAny>| {
+            value.extract::<Vec<String>>().ok()?.iter().map(|width| width.parse::<Precision>().ok()).collect()
+        };
+        let shard = |value: &Bound<'_, PyAny>| value.extract::<&str>().ok()?.parse().ok();
+        Ok(BatchOptions {
+            // The seed is the batch's own, and its checkpoint is a folder.
+            run: RunOptions { seed: 0, checkpoint: None, ..self.run(RunOptions::default())? },
+            seed: self.whole("seed")?,
+            runs: self.whole("runs")?,
+            vary: self.vary()?,
+            experiment: self.read("experiment", "a name", |value| value.extract().ok())?,
+            precision: self.read("precision", "half-widths above 0, such as 0.05 or '2%'", widths)?.unwrap_or_default(),
+            max_runs: self.whole("max_runs")?,
+            jobs: self.jobs()?,
+            shard: self.read("shard", "'I/N' with I from 1 to N", shard)?,
+            each_run: self.flag("each_run")?.unwrap_or(false),
+            out: self.path("out")?,
+            checkpoint: self.path("checkpoint")?,
+        })
+    }
+
+    pub fn view(&self) -> PyResult<ViewOptions> {
+        Ok(ViewOptions { from: self.number("start")?, to: self.number("end")?, ..ViewOptions::default() })
+    }
+
     pub fn explore(&self) -> PyResult<ExploreOptions> {
         Ok(ExploreOptions {
             method: self.word("method", METHODS)?.flatten(),
@@ -67,8 +94,18 @@ impl<'py> Settings<'py> {
         self.read(name, "True or False", |value| value.extract().ok())
     }
 
-    pub fn path(&self, name: &str) -> PyResult<Option<PathBuf>> {
+    fn path(&self, name: &str) -> PyResult<Option<PathBuf>> {
         self.read(name, "a path", |value| value.extract().ok())
+    }
+
+    /// The values of each `param` are a list of expressions, or one text as `--vary` takes it.
+    fn vary(&self) -> PyResult<Vec<(String, Vec<String>)>> {
+        let axes: Vec<(String, Bound<'_, PyAny>)> = self.0.as_any().get_item("vary")?.extract()?;
+        let listed = |values: Bound<'_, PyAny>| match values.extract() {
+            Ok(text) => batch::values(text).map_err(|error| errors::exception(values.py(), error)),
+            Err(_) => values.extract(),
+        };
+        axes.into_iter().map(|(param, values)| Ok((param, listed(values)?))).collect()
     }
 
     fn ndr(&self) -> PyResult<Option<Policy>> {

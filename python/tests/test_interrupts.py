@@ -23,7 +23,7 @@ except KeyboardInterrupt:
 
 @pytest.mark.parametrize(
     "call",
-    ["run(10**15)", "explore(jobs=2)", "explore(method='zones')"],
+    ["run(10**15)", "explore(jobs=2)", "explore(method='zones')", "batch(10**15)", "batch(1, runs=10**12)"],
 )
 def test_ctrl_c_ends_a_call_and_leaves_the_model_whole(start, call):
     printed = start("-c", SCRIPT.format(text=COUNTER, call=call)).communicate(timeout=60)

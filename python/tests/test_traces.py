@@ -104,6 +104,7 @@ def test_a_trace_keeps_within_the_memory_limit():
 
 def test_a_report_says_why_it_has_no_trace():
     model = horolog.load(text=MIXED)
-    for report in (model.run(), pickle.loads(pickle.dumps(model.run(trace=True)))):
-        with pytest.raises(horolog.OptionError, match="trace=True"):
-            report.trace()
+    with pytest.raises(horolog.OptionError, match="trace=True"):
+        model.run().trace()
+    with pytest.raises(horolog.OptionError, match="a pickle leaves out the trace"):
+        pickle.loads(pickle.dumps(model.run(trace=True))).trace()
