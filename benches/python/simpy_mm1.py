@@ -6,8 +6,8 @@ from collections.abc import Generator
 import simpy
 
 
-def run(load: float, until: float, seed: int) -> tuple[int, float]:
-    """The number of jobs that were served, and their mean sojourn."""
+def run(load: float, until: float, seed: int) -> float:
+    """The mean sojourn of the jobs that were served."""
     environment, dice = simpy.Environment(), random.Random(seed)
     server = simpy.Resource(environment)
     count, total = 0, 0.0
@@ -27,4 +27,4 @@ def run(load: float, until: float, seed: int) -> tuple[int, float]:
 
     environment.process(arrivals())
     environment.run(until)
-    return count, total / count
+    return total / count

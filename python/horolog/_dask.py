@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import logging
 import queue
 import threading
 import time
@@ -13,6 +14,7 @@ from typing import Any
 
 try:
     import distributed
+    from distributed.comm.addressing import get_address_host_port
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("a cluster needs Dask: install `horolog[dask]`", name=error.name) from error
 
@@ -70,9 +72,9 @@ class Cluster:
         self._name = f"horolog-{uuid.uuid4().hex}"
         self._begun = False
         self._width, self._counted = 1, -float("inf")
-        self._futures: set[distributed.Future[bytes]] = set()
-        self._done: queue.SimpleQueue[distributed.Future[bytes]] = queue.SimpleQueue()
-        self._due: list[distributed.Future[bytes]] = []
+        self._futures: set[Any] = set()
+        self._done: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._due: list[Any] = []
         self._results: deque[bytes] = deque()
 
     def begin(self, definition: bytes) -> None:
@@ -118,6 +120,10 @@ class Cluster:
 
 @contextlib.contextmanager
 def connected(address: str) -> Iterator[Cluster]:
+    """For the command, which tells of a failure in its own words."""
+    logging.getLogger("distributed").setLevel(logging.CRITICAL)
+    # A client that is given a malformed address takes a minute to close.
+    get_address_host_port(address)
     client: Any = distributed.Client
     with client(address, set_as_default=False) as connection, contextlib.closing(Cluster(connection)) as cluster:
         yield cluster

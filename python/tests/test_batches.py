@@ -19,7 +19,7 @@ QUEUE = """
     invariant Short: length(line) < (if Strict then 4 else 1000)
     experiment Loads { vary Load in {0.3, 0.6}; runs 7; until 20; seed 5 }
 """
-FAULTY = "param Most = 9\nvar x: Real\nmain choose n in 0..Most do x := 1 / n\nndr random"
+FAULTY = "param Most = 9\nvar x: Real\nmain choose n in 0..Most do x := 1 / n"
 
 
 @pytest.fixture
@@ -29,7 +29,8 @@ def path(tmp_path):
 
 
 def same_as_file(frame, path):
-    theirs = pandas.read_csv(path, float_precision="round_trip", dtype={"Strict": str})
+    theirs = pandas.read_csv(path, dtype=str)
+    theirs = theirs.apply(lambda cells: cells if frame[cells.name].dtype == "category" else cells.map(float))
     pandas.testing.assert_frame_equal(frame, theirs, check_exact=True, check_dtype=False, check_categorical=False)
 
 
@@ -57,7 +58,7 @@ def test_the_forms_of_varied_values(path):
 @pytest.mark.parametrize(
     ("options", "words"),
     [
-        ({"vary": {"Load": []}}, "Load"),
+        ({"vary": {"Load": []}}, "at least one value"),
         ({"vary": {"Load": "2..1"}}, "never comes to its end"),
         ({"vary": {"Load": itertools.repeat("1")}}, "at most 1000000 points"),
         ({"vary": {"Laod": [1]}}, "Load"),

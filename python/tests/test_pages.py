@@ -36,5 +36,6 @@ def test_a_page_is_the_commands_and_writes_no_file(command, tmp_path):
 def test_a_long_run_shows_its_text_and_has_a_page_on_request():
     report = horolog.load(text="var n: Int = 0\nmain while n < 12000 do n := n + 1 after 1").run()
     assert report._repr_html_() is None
-    assert "cut short" not in report.html(start=11990).split('"notes"')[1][:200]
-    assert len(report.html(start=11990)) < len(report.html())
+    whole, part = report.html(), report.html(start=11990)
+    assert '"end":"quiescent"' in whole
+    assert len(part) < len(whole)
