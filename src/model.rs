@@ -28,7 +28,7 @@ pub struct Model {
     pub(crate) overrides: Vec<(String, String)>,
     cache: Cache,
     /// The files that it was read from, which no output may replace.
-    files: Vec<PathBuf>,
+    pub(crate) files: Vec<PathBuf>,
 }
 
 struct Text {

@@ -4,13 +4,15 @@ use super::arguments::{Run, whole};
 use super::attendant::{self, Attendant};
 use super::{Outcome, Status, load, output, status_of};
 use crate::report::End;
+use crate::view::live::{Server, Session};
 use crate::view::{self, Layout};
 use crate::{Diagnostic, Error, Hooks, Number, ViewOptions, whole_file};
 use clap::Args;
 use serde_json::json;
 use std::ffi::OsStr;
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use tempfile::NamedTempFile;
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -35,12 +37,21 @@ pub struct View {
     /// Show the run up to this time
     #[arg(long, value_name = "T")]
     to: Option<Number>,
+    /// Serve the page from the engine, to step the model by hand
+    #[arg(long, conflicts_with_all = ["out", "from", "from_step", "to", "trace", "record", "replay", "checkpoint", "resume"])]
+    live: bool,
+    /// Serve it on this port of 127.0.0.1 [default: any that is free]
+    #[arg(long, value_name = "N", requires = "live")]
+    port: Option<u16>,
 }
 
 impl View {
     pub fn execute(&self, json: bool) -> Result<Outcome, Error> {
         let (loader, options) = self.run.setup()?;
         let layout = self.layout.as_ref().map(Layout::read).transpose()?;
+        if self.live {
+            return self.serve(Session::new(loader, options, layout)?, json);
+        }
         let (model, path) = (load(loader)?, self.path()?);
         whole_file::refuse_clashes(&[&path], self.layout.as_deref().as_slice())?;
         let (from, to) = (self.from.clone(), self.to.clone());
@@ -71,8 +82,8 @@ impl View {
             ),
         };
         output::explanations(&model, report.diagnostics());
-        if self.out.is_none() {
-            self.open(std::path::absolute(&path).unwrap_or(path));
+        if self.out.is_none() && self.has_browser() {
+            open(std::path::absolute(&path).unwrap_or(path));
         }
         let is_cut_short = report.end() == End::Interrupted && attendant::unless_interrupted().is_continue();
         Ok((if is_cut_short { Status::Fine } else { status_of(report) }, printed))
@@ -91,15 +102,34 @@ impl View {
         Ok(path)
     }
 
-    fn open(&self, page: impl AsRef<OsStr>) {
+    fn serve(&self, session: Session, json: bool) -> Result<Outcome, Error> {
+        let failure = |cause| Error::Options(format!("cannot serve the page: {cause}"));
+        let server = Server::bind(session, self.port.unwrap_or(0)).map_err(failure)?;
+        let address = server.address();
+        let line =
+            if json { json!({ "address": address }).to_string() } else { format!("Open {address}\nCtrl-C ends it.") };
+        output::text(&(line + "\n")).map_err(failure)?;
+        let door = self.has_browser().then(|| door(&address)).transpose().map_err(failure)?;
+        door.iter().for_each(|door| open(door.path()));
+        let Err(cause) = server.serve();
+        Err(failure(cause))
+    }
+
+    fn has_browser(&self) -> bool {
         let has_desktop = cfg!(any(windows, target_os = "macos"))
             || ["DISPLAY", "WAYLAND_DISPLAY"].map(std::env::var_os).iter().flatten().any(|name| !name.is_empty());
-        if has_desktop
-            && !self.no_open
-            && io::stdout().is_terminal()
-            && let Err(cause) = open::that_detached(page)
-        {
-            output::message(&Diagnostic::warning(format!("cannot open a browser: {cause}")).into());
-        }
+        has_desktop && !self.no_open && io::stdout().is_terminal()
+    }
+}
+
+/// A private file that leads to the address. Other users could read the secret in a browser's command line.
+fn door(address: &str) -> io::Result<NamedTempFile> {
+    let mut file = tempfile::Builder::new().prefix("horolog-").suffix(".html").tempfile()?;
+    writeln!(file, r#"<!doctype html><meta http-equiv="refresh" content="0;url={address}">"#).map(|()| file)
+}
+
+fn open(page: impl AsRef<OsStr>) {
+    if let Err(cause) = open::that_detached(page) {
+        output::message(&Diagnostic::warning(format!("cannot open a browser: {cause}")).into());
     }
 }

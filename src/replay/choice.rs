@@ -29,32 +29,32 @@ pub enum Choice {
 }
 
 #[derive(Clone, Copy)]
-pub(super) enum Question<'a> {
+pub(crate) enum Question<'a> {
     Candidate { count: u64 },
     Delay { least: i128, greatest: Option<i128> },
     Turn { ready: &'a [i64] },
 }
 
 /// A position, or a delay in the clock's units. `None` is for ever.
-pub(super) type Answer = Option<i128>;
+pub(crate) type Answer = Option<i128>;
 
 /// An answer that has meaning without its question, for one program.
 #[derive(Clone, Copy)]
-pub(super) enum Decision {
+pub(crate) enum Decision {
     Candidate(u64),
     Delay(Answer),
     Turn(i64),
 }
 
 /// A [`Chooser`] with one method for all questions.
-pub(super) trait Decider: Send {
+pub(crate) trait Decider: Send {
     fn decide(&mut self, at: Occasion, question: Question<'_>, proposed: Answer) -> Answer;
 
     fn begin_turn(&mut self, _at: Occasion) {}
 }
 
 /// Lends a decider to a machine, while the caller keeps it too.
-pub(super) struct Asking<D> {
+pub(crate) struct Asking<D> {
     decider: Arc<Mutex<D>>,
     orders: bool,
     at: Occasion,

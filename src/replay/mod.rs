@@ -16,7 +16,9 @@ mod script;
 mod twin;
 
 pub use choice::Choice;
+pub(crate) use choice::{Answer, Asking, Decider, Question};
 pub(crate) use happening::{Effect, turn_name};
+pub(crate) use parting::Trouble;
 pub(crate) use recording::Recording;
 
 use crate::course::Course;
@@ -110,6 +112,10 @@ impl Replay {
 
     fn with_script(self, script: Vec<Choice>) -> Self {
         Self::new(Contents { script: Some(script), ..Arc::unwrap_or_clone(self.contents) })
+    }
+
+    pub(crate) fn text(&self) -> String {
+        serde_json::to_string_pretty(&*self.contents).expect("all its keys are strings") + "\n"
     }
 
     pub(crate) fn write_to(&self, mut file: WholeFile) -> Result<(), Error> {

@@ -7,7 +7,7 @@ use crate::{Diagnostic, Error, Model, Report, Span};
 use horolog_vm::Scale;
 use horolog_vm::run::Abandoned;
 
-pub(super) struct Parting {
+pub(crate) struct Parting {
     /// The first time at which the runs are known to differ.
     pub time: Exact,
     /// What the model does there, or could do.
@@ -18,7 +18,7 @@ pub(super) struct Parting {
 }
 
 /// An effect in the replay that the run has not had.
-pub(super) struct Outstanding {
+pub(crate) struct Outstanding {
     pub time: Exact,
     /// Where the model now declares the process that had it.
     pub process: Option<Span>,
@@ -26,7 +26,7 @@ pub(super) struct Outstanding {
 }
 
 /// Why an attempt cannot follow its replay any further.
-pub(super) enum Trouble {
+pub(crate) enum Trouble {
     Parted(Parting),
     /// The clock cannot hold the delay that was recorded. This scale can.
     Unheld(Parting, Scale),

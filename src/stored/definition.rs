@@ -9,6 +9,9 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
 
+/// The name of the text that holds the inputs of a run made by hand. No file has it, so it is kept with the run.
+pub(crate) const SET_BY_HAND: &str = "(inputs set by hand)";
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Definition {
     pub seed: u64,
@@ -81,7 +84,8 @@ impl Definition {
             let paths = self.inputs.iter().map(|input| PathBuf::from(&input.name));
             loader = paths.filter(|path| path.is_file()).fold(loader, Loader::input);
         }
-        loader
+        let by_hand = self.model.iter().filter(|file| file.name == SET_BY_HAND);
+        by_hand.fold(loader, |loader, file| loader.text(&file.name, &file.text))
     }
 
     /// The model as it was, with the parameters and inputs of one that was admitted.

@@ -9,6 +9,7 @@ mod film;
 mod filming;
 mod html;
 mod layout;
+pub(crate) mod live;
 mod nodes;
 mod text;
 mod wiring;

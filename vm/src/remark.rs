@@ -66,6 +66,15 @@ pub enum Topic {
     Sleeps,
     /// An agent has come to its end.
     Done,
+
+    /// The candidates of the coming choice follow each other, from the first number on.
+    Candidates(Type),
+    /// The first number is the next candidate of the coming choice, or the first value of it.
+    Candidate(Type),
+    /// It is a further value of that candidate.
+    Also(Type),
+    /// The text is the next option of the coming `pick`, unless the first number is 0.
+    Alternative,
     /// The condition that the run was lowered to look for has become true.
     Goal,
 }

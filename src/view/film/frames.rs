@@ -52,9 +52,7 @@ pub struct Frames {
     from: i128,
     to: i128,
     skipped_steps: u64,
-    pub most_frames: u64,
-    /// Whether the next goal that is met closes the window.
-    pub seeks_goal: bool,
+    most_frames: u64,
 
     pub time: i128,
     pub steps: u64,
@@ -62,6 +60,9 @@ pub struct Frames {
     pub passed: u64,
     holding: Holding,
     is_closed: bool,
+    has_end: bool,
+    /// Whether it closed because a page can hold no more.
+    pub is_full: bool,
     /// Whether frames came before the window.
     pub starts_late: bool,
 
@@ -83,13 +84,14 @@ impl Frames {
             from: window.from.as_ref().map(held).map_or(0, |(held, is_exact)| held.saturating_add((!is_exact).into())),
             to: window.to.as_ref().map_or(i128::MAX, |to| held(to).0),
             skipped_steps: window.skipped_steps,
-            most_frames: window.most_frames.unwrap_or(MOST_FRAMES),
-            seeks_goal: false,
+            most_frames: window.most_frames.unwrap_or(u64::MAX),
+            is_full: false,
             time: 0,
             steps: 0,
             passed: 0,
             holding: Holding::Initial,
             is_closed: false,
+            has_end: false,
             starts_late: false,
             times: Values::new(program),
             rows: Vec::new(),
@@ -102,12 +104,6 @@ impl Frames {
 
     pub fn close(&mut self) {
         self.is_closed = true;
-    }
-
-    /// Tells whether that closes the window.
-    pub(super) fn reach_goal(&mut self) -> bool {
-        self.is_closed |= self.seeks_goal;
-        self.seeks_goal
     }
 
     /// Tells whether the window was not open yet.
@@ -136,7 +132,8 @@ impl Frames {
 
     pub(super) fn add(&mut self, time: i128, rank: i64, is_full: bool) {
         let is_long = self.rows.first().is_some_and(|first| self.steps - first.steps >= MOST_STEPS);
-        if is_full || is_long || self.rows.len() as u64 > self.most_frames || time > self.to {
+        self.is_full = is_full || is_long || self.rows.len() as u64 > MOST_FRAMES;
+        if self.is_full || self.rows.len() as u64 > self.most_frames || time > self.to {
             return self.close();
         }
         (self.time, self.holding, self.passed) = (time, Holding::Prelude(rank), self.passed + 1);
@@ -166,10 +163,10 @@ impl Frames {
         Some(self.rows.len().checked_sub(1).map(|last| last as Frame))
     }
 
-    /// Adds a last frame, if time has passed since the one before.
+    /// Adds a last frame, if time has passed since the one before, unless that is done.
     pub fn end_at(&mut self, end: &Exact) {
         let decoder = Decoder(&self.program);
-        if *end > decoder.time(self.time) {
+        if *end > decoder.time(self.time) && !std::mem::replace(&mut self.has_end, true) {
             self.times.push_exact(end);
             self.rows.push(Row { time: decoder.held(decoder.clock(), end).0, steps: self.steps, node: None });
         }
@@ -182,6 +179,12 @@ impl Frames {
     /// The time and the count of steps at which the window starts.
     pub fn start(&self) -> (Exact, u64) {
         self.rows.first().map(|first| (Decoder(&self.program).time(first.time), first.steps)).unwrap_or_default()
+    }
+
+    /// How many frames come before the instant, the initial one aside.
+    pub fn before(&self, time: &Exact) -> u64 {
+        let frames = self.rows.partition_point(|row| Decoder(&self.program).time(row.time) < *time);
+        self.passed.min(frames.saturating_sub(1) as u64)
     }
 
     /// The last frame that is not after the instant, if the window covers that.

@@ -18,6 +18,7 @@ use super::wiring::Wiring;
 use crate::Program;
 use crate::compiled::lock;
 use crate::hooks::{Initial, Instance, Record, Recorder};
+use crate::report::Exact;
 use doings::Doings;
 use firings::Firings;
 use frames::{Cue, Frame};
@@ -48,7 +49,11 @@ pub struct Film {
     turn: Option<(i64, i128, Player)>,
     /// Counts all that a process has done, other than to find that it must go on waiting.
     pub deeds: u64,
-    /// When the run's goal was last met.
+    /// A rank whose turn spoils the film, unless it does nothing but go on waiting.
+    pub on_trial: Option<i64>,
+    pub is_spoilt: bool,
+    /// The run's goal closes the window, if it is met after so many frames or after this time.
+    pub goal_after: Option<(u64, Exact)>,
     pub goal_met: Option<i128>,
 }
 
@@ -84,6 +89,9 @@ impl Film {
             cast,
             turn: None,
             deeds: 0,
+            on_trial: None,
+            is_spoilt: false,
+            goal_after: None,
             goal_met: None,
         }
     }
@@ -96,6 +104,25 @@ impl Film {
             self.tokens.open(&self.cast);
             self.firings.open(&self.program);
             self.doings.open();
+        }
+    }
+
+    pub fn spoil(&mut self) {
+        self.is_spoilt = true;
+        self.frames.close();
+    }
+
+    /// The time of the last frame, or of the goal.
+    pub fn present(&self) -> Exact {
+        Decoder(&self.program).time(self.goal_met.unwrap_or(self.frames.time))
+    }
+
+    fn meet_goal(&mut self, time: i128) {
+        let is_after =
+            |(frames, since): &(u64, Exact)| self.frames.passed > *frames || Decoder(&self.program).time(time) > *since;
+        if self.goal_after.as_ref().is_some_and(is_after) {
+            self.goal_met = Some(time);
+            self.frames.close();
         }
     }
 
@@ -118,6 +145,10 @@ impl Film {
     fn frame(&mut self, cue: Cue) -> Option<Option<Frame>> {
         let Some((rank, time, _)) = self.turn else { return Some(None) };
         self.deeds += 1;
+        if self.on_trial == Some(rank) {
+            self.spoil();
+            return None;
+        }
         if self.frames.needs_another(time, rank, cue) {
             if self.frames.is_due(time) {
                 self.open();
@@ -184,7 +215,8 @@ impl Film {
             }
             Topic::Due => self.firings.due = value(&remark),
             Topic::Begin | Topic::Ripe | Topic::Fire | Topic::Forget => self.hear_of_firing(player?, &remark)?,
-            Topic::Goal => self.goal_met = self.frames.reach_goal().then_some(remark.time),
+            Topic::Goal => self.meet_goal(remark.time),
+            Topic::Candidates(_) | Topic::Candidate(_) | Topic::Also(_) | Topic::Alternative => {}
             Topic::LacksTokens(place) | Topic::LacksRoom(place) => {
                 self.doings.meet(&remark, Some((self.place(place, first), second)));
             }
@@ -216,6 +248,7 @@ impl Film {
     fn hear_of_wait(&mut self, player: Player, remark: &Remark<'_>) -> Option<()> {
         self.end_turn();
         let obstacles = self.doings.take_obstacles();
+        self.on_trial.take_if(|rank| remark.rank == Some(*rank) && player.kind == ProcessKind::Transition);
         let node = player.node.filter(|_| player.is_listed)?;
         let is_busy = player.has_one_server && self.firings.is_under_way(node);
         if remark.topic == Topic::Waits && is_busy || remark.topic == Topic::Blocked && obstacles.is_empty() {
@@ -228,7 +261,10 @@ impl Film {
         }
         let is_timed = matches!(remark.topic, Topic::Delay | Topic::Awaits);
         let until = is_timed.then(|| instant(&self.program, value(remark))).filter(|until| until.is_finite());
-        if self.doings.would_change(node, status, until) || remark.topic == Topic::Delay {
+        let is_news = self.doings.would_change(node, status, until) || remark.topic == Topic::Delay;
+        if !is_news {
+            self.on_trial.take_if(|rank| remark.rank == Some(*rank));
+        } else {
             let (deeds, frame) = (self.deeds, self.frame(Cue::Aside)?);
             self.doings.set(frame, node, status, until);
             if player.kind == ProcessKind::Transition {

@@ -5,11 +5,20 @@ use crate::lower::faults::Escape;
 use crate::lower::values::{Listed, Val};
 use crate::model::{Binder, Comparison, Domain, LocalId, Policy, Stmt};
 use crate::walk;
-use horolog_vm::Span;
 use horolog_vm::op::{Condition, Reg};
+use horolog_vm::remark::Topic;
 use horolog_vm::service::Service;
+use horolog_vm::{Span, Type};
 
 type Bindings = Vec<(LocalId, Val)>;
+
+fn member_type(domain: &Domain) -> Type {
+    match domain {
+        Domain::Sort(ty) => *ty,
+        Domain::Range(..) => Type::Int,
+        Domain::Set(members) => members.first().map_or(Type::Int, |member| member.ty),
+    }
+}
 
 impl<'m> Lowering<'m> {
     pub fn choose(&mut self, binder: &'m Binder, body: &'m Stmt, ifnone: &'m Stmt, span: Span) {
@@ -44,6 +53,7 @@ impl<'m> Lowering<'m> {
         self.when(found, |this| {
             let last = this.code.sub(hi, lo);
             let count = this.code.add(last, 1);
+            this.remark(Topic::Candidates(member_type(domain)), span, &[lo], None);
             let position = this.position_among(count, None, span);
             this.code.advance(chosen, position);
         });
@@ -114,10 +124,21 @@ impl<'m> Lowering<'m> {
                 this.code.assign(best, count);
                 this.code.place(worse);
             }
+            this.tell_of_candidate(binder, span);
             this.code.advance(count, 1);
         });
         self.fill(start, |this| this.clear(&kept));
         extreme.map(|_| best)
+    }
+
+    /// An exact number may not be in the form that it is stored in, so such candidates go unnamed.
+    fn tell_of_candidate(&mut self, binder: &Binder, span: Span) {
+        let types: Vec<_> = binder.names.iter().map(|(_, domain)| member_type(domain)).collect();
+        if !types.iter().any(|ty| ty.is_exact()) {
+            for (at, ((_, value), ty)) in self.bindings(binder).into_iter().zip(types).enumerate() {
+                self.remark(if at == 0 { Topic::Candidate(ty) } else { Topic::Also(ty) }, span, &[value.low()], None);
+            }
+        }
     }
 
     /// Whether there is a candidate at this position, and its values.

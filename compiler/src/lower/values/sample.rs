@@ -9,6 +9,7 @@ use crate::lower::scope::Stream;
 use crate::model::{Distribution, Expr, ExprKind, Value};
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::program::FaultKind;
+use horolog_vm::remark::Topic;
 use horolog_vm::service::Service;
 use horolog_vm::{Span, Type};
 use num_traits::ToPrimitive;
@@ -145,6 +146,7 @@ impl<'m> Lowering<'m> {
                 let most = self.code.sub(b, a);
                 let position = self.draw(Service::UpTo, Some(most));
                 let count = self.code.add(most, 1);
+                self.remark(Topic::Candidates(Type::Int), span, &[a], None);
                 let position = self.offer(count, position, span);
                 let sample = self.code.add(a, position);
                 return Val::word(self.code.variable_within(sample, (self.code.bounds(a).0, self.code.bounds(b).1)));
@@ -232,7 +234,8 @@ impl<'m> Lowering<'m> {
         let (outcome, certain) = (self.code.variable_from(success), self.code.label());
         self.code.branch(chance, Condition::FloatEq, 0.0, certain);
         self.code.branch(chance, Condition::FloatEq, 1.0, certain);
-        let sides = self.code.constant(2);
+        let [first, sides] = [0, 2].map(|number| self.code.constant(number));
+        self.remark(Topic::Candidates(Type::Bool), span, &[first], None);
         let chosen = self.offer(sides, success, span);
         self.code.assign(outcome, chosen);
         self.code.place(certain);
@@ -243,12 +246,14 @@ impl<'m> Lowering<'m> {
     pub fn pick<T>(&mut self, options: &'m [(Expr, T)], span: Span, mut lower: impl FnMut(&mut Self, &'m T)) {
         let zero = self.code.constant(0);
         let (mut total, mut possible, mut limits) = (zero, zero, Vec::new());
-        for (expr, _) in options {
+        for (at, (expr, _)) in options.iter().enumerate() {
             let weight = self.scalar(expr);
             self.check_argument((expr, weight), (zero, Condition::FloatLe, weight), "0 or more");
             let counts = self.code.compare(0.0, Condition::FloatLt, weight);
             (total, possible) = (self.code.float_add(total, weight), self.code.add(possible, counts));
             limits.push((total, possible));
+            let end = options.get(at + 1).map_or(span.end.saturating_sub(1), |(next, _)| next.span.start);
+            self.remark(Topic::Alternative, Span { end, ..expr.span }, &[counts], None);
         }
         self.check_finite(total, span);
         self.fail_if(possible, Condition::Eq, 0, Fault::quoting(FaultKind::Range, span).text(" has no weight above 0"));
