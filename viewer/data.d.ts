@@ -364,7 +364,7 @@ export interface Live {
   /** Why the run can go no further, such as "quiescent" or "violation", or `null`. Setting an input may revive it. */
   ended: string | null;
   canUndo: boolean;
-  /** Values are written as in the language. */
+  /** Values are written as in the language. That of an input is empty if an expression gives it. */
   params: { name: string; value: string }[];
   inputs: { name: string; type: ValueType; value: string }[];
   /** What is wrong with the model as it was last saved. The run shown is then that of the last good one. */
@@ -384,7 +384,7 @@ export type Question = {
 );
 
 export type Action =
-  /** Takes one step. The model's policies answer any question on the way. */
+  /** Goes one frame further. The model's policies answer any question on the way. */
   | { action: "step" }
   /** Answers a "turn" or a "candidate", from 0 and below `count`. At most 1,000 are listed in `options`. */
   | { action: "choose"; option: number }

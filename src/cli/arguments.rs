@@ -146,6 +146,10 @@ impl Source {
             .collect()
     }
 
+    pub fn files(&self) -> &[PathBuf] {
+        &self.files
+    }
+
     pub fn loader(&self) -> Loader {
         let files = self.files.iter().fold(Loader::new(), Loader::file);
         let files = self.input.iter().fold(files, Loader::input);

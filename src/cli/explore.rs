@@ -2,7 +2,7 @@
 
 use super::arguments::{Engine, Source, seconds, size};
 use super::attendant::{self, FIRST_PROGRESS};
-use super::{Outcome, Status, output};
+use super::{Outcome, Status, output, view};
 use crate::explore::{Coverage, End, Search};
 use crate::{Error, ExploreOptions, Number};
 use clap::{Args, ValueEnum};
@@ -22,7 +22,7 @@ pub struct Explore {
     /// Follow each run up to this time only
     #[arg(long, value_name = "T")]
     until: Option<Number>,
-    /// Save the run that shows a violation, a fault or a deadlock, for `run --replay`
+    /// Save the run that shows a violation, a fault or a deadlock, for `view --replay` or `run --replay`
     #[arg(long, value_name = "F")]
     counterexample: Option<PathBuf>,
     /// How many threads may search [default: all cores]
@@ -67,6 +67,11 @@ impl Explore {
         bar.iter().for_each(ProgressBar::finish_and_clear);
         let exploration = exploration?;
         let printed = if json { output::json(&exploration) } else { output::text(&exploration) };
+        let printed = printed.and_then(|()| match (exploration.counterexample(), &self.counterexample) {
+            (Some(_), Some(replay)) if !json => output::text(&view::advice(self.source.files(), replay)),
+            (Some(_), None) if !json => output::text(&"\nTo watch this run, save it with `--counterexample F`.\n"),
+            _ => Ok(()),
+        });
         output::explanations(&model, exploration.diagnostics());
         let status = match exploration.end() {
             End::Violation => Status::Violated,

@@ -122,6 +122,18 @@ impl View {
     }
 }
 
+/// Tells the command that shows a replay.
+pub fn advice(files: &[PathBuf], replay: &Path) -> String {
+    let word = |path: &Path| {
+        let path = path.to_string_lossy();
+        let path = if path.starts_with('-') { format!("./{path}") } else { path.into() };
+        // It fails only on a NUL, which no argument holds.
+        shlex::try_quote(&path).unwrap_or_default().into_owned()
+    };
+    let files: Vec<_> = files.iter().map(|file| word(file)).collect();
+    format!("\nTo watch this run:\n  horolog view {} --replay {}\n", files.join(" "), word(replay))
+}
+
 /// A private file that leads to the address. Other users could read the secret in a browser's command line.
 fn door(address: &str) -> io::Result<NamedTempFile> {
     let mut file = tempfile::Builder::new().prefix("horolog-").suffix(".html").tempfile()?;

@@ -39,6 +39,8 @@ pub struct Player {
 pub struct Cast {
     pub places: Vec<PlaceTroupe>,
     pub actors: Vec<Troupe>,
+    /// For each actor, the places of its input arcs.
+    pub inputs: Vec<Vec<Troupe>>,
     pub nodes: usize,
     /// For each of the program's processes, its nodes and whether it has one server.
     processes: Vec<(Option<Troupe>, bool)>,
@@ -100,7 +102,16 @@ impl Cast {
             ProcessKind::Input | ProcessKind::Invariant => (None, false),
         };
         let processes = program.processes.iter().map(part).collect();
-        Self { places, actors, nodes: next as usize, processes }
+        let inputs = model.actors.iter().map(|actor| match actor {
+            Actor::Transition(it) => it.inputs.iter().map(|arc| places[arc.place.place].troupe).collect(),
+            Actor::Agent(_) => Vec::new(),
+        });
+        Self { inputs: inputs.collect(), places, actors, nodes: next as usize, processes }
+    }
+
+    /// The node must be a place.
+    pub fn place_of(&self, node: Node) -> &PlaceTroupe {
+        &self.places[self.places.partition_point(|place| place.troupe.nodes().end <= node)]
     }
 
     pub fn player(&self, program: &Program, rank: i64) -> Option<Player> {

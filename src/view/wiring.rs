@@ -34,6 +34,18 @@ impl Wiring {
         ends.extend((self.count <= MOST_ARCS).then_some(instances));
     }
 
+    /// For each node, the places that it has fixed arcs from.
+    pub fn inputs(&self, cast: &Cast) -> Vec<Vec<Node>> {
+        let mut inputs = vec![Vec::new(); cast.nodes];
+        for (&(actor, arc), ends) in &self.fixed {
+            let Some(places) = cast.inputs[actor as usize].get(arc as usize) else { continue };
+            for &[own, place] in ends {
+                inputs[cast.actors[actor as usize].node(own as u64) as usize].push(places.node(place as u64));
+            }
+        }
+        inputs
+    }
+
     pub fn note_use(&mut self, from: Node, to: Node) {
         if self.used.len() < MOST_ARCS {
             self.used.insert((from, to));
@@ -59,7 +71,9 @@ impl Wiring {
         let first_actor = cast.actors.first().map_or(Node::MAX, |troupe| troupe.nodes().start);
         arcs.extend(others.into_iter().map(|(from, to)| {
             let label = if from.max(to) < first_actor { "timeout" } else { "" };
-            Drawn { ends: (from, to), label: label.to_owned(), varies: true }
+            let place = if label.is_empty() { from.min(to) } else { to };
+            let varies = cast.place_of(place).troupe.nodes().len() > 1;
+            Drawn { ends: (from, to), label: label.to_owned(), varies }
         }));
 
         let note = (self.count.max(arcs.len()) > MOST_ARCS).then(|| format!("Only {MOST_ARCS} of the arcs are drawn."));

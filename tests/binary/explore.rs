@@ -73,6 +73,8 @@ fn a_counterexample_is_told_step_by_step() {
       at 1  work    model.hl:4  fires, takes 1 from `jobs`, puts 1 into `done`
       at 1  Player  model.hl:5  takes 1 from `done`
       at 1  Player  model.hl:5  chooses candidate 6 of 6, sets `die` to 6
+
+    To watch this run, save it with `--counterexample F`.
     ");
     assert!(explanation.contains("invariant `Unlucky` is violated at time 1"), "{explanation}");
 }

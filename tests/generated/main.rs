@@ -10,6 +10,8 @@ mod check;
 mod dice;
 mod explored;
 mod generate;
+#[path = "../binary/page.rs"]
+mod page;
 mod run;
 mod shrink;
 mod summary;

@@ -10,6 +10,7 @@ use horolog_vm::remark::{Remark, Topic};
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 
 /// One more than are named, to tell that there are others.
 const MOST_OBSTACLES: usize = 7;
@@ -21,6 +22,10 @@ pub struct Doings {
     statuses: Vec<Status>,
     /// For each node: what it does, and the last row that says so.
     present: Vec<Option<(Doing, Option<usize>)>>,
+    /// For each transition, its input places.
+    pub inputs: Vec<Vec<Node>>,
+    /// Pairs of a place and a transition that takes from it, and has been found to lack only room.
+    held_up: BTreeSet<(Node, Node)>,
     rows: Vec<(Frame, Node, Doing)>,
 }
 
@@ -36,6 +41,8 @@ struct Status {
     topic: Option<Topic>,
     span: Span,
     obstacles: Obstacles,
+    /// Whether it is a transition that has all it needs but room.
+    is_held_up: bool,
 }
 
 /// Any one of them, if it went, might let the process go on.
@@ -51,8 +58,17 @@ pub struct Obstacle {
 
 impl Doings {
     pub fn new(nodes: usize) -> Self {
-        let (obstacles, numbers, statuses, rows) = Default::default();
-        Self { obstacles, is_looking_ahead: false, numbers, statuses, present: vec![None; nodes], rows }
+        let (obstacles, numbers, statuses, inputs, held_up, rows) = Default::default();
+        Self {
+            obstacles,
+            is_looking_ahead: false,
+            numbers,
+            statuses,
+            present: vec![None; nodes],
+            inputs,
+            held_up,
+            rows,
+        }
     }
 
     pub fn rows(&self) -> usize {
@@ -82,7 +98,25 @@ impl Doings {
     }
 
     pub fn status(&mut self, topic: impl Into<Option<Topic>>, span: Span, obstacles: Obstacles) -> u32 {
-        *self.numbers.entry(Status { topic: topic.into(), span, obstacles }).or_insert_with_key(|status| {
+        // Room is looked for last.
+        let (topic, lacks_room) =
+            (topic.into(), obstacles.first().is_some_and(|it| matches!(it.topic, Topic::LacksRoom(_))));
+        self.number(Status { topic, span, obstacles, is_held_up: lacks_room && topic == Some(Topic::Waits) })
+    }
+
+    /// The engine does not wake a transition that waits for room when its tokens go. It still lacks that room, but is
+    /// no longer held up by it.
+    pub fn starve(&mut self, frame: Option<Frame>, place: Node) {
+        while let Some(&(_, taker)) = self.held_up.range((place, 0)..=(place, Node::MAX)).next() {
+            self.held_up.remove(&(place, taker));
+            let Some((doing, _)) = self.present[taker as usize] else { continue };
+            let status = self.number(Status { is_held_up: false, ..self.statuses[doing.status as usize].clone() });
+            self.set(frame, taker, status, doing.until);
+        }
+    }
+
+    fn number(&mut self, status: Status) -> u32 {
+        *self.numbers.entry(status).or_insert_with_key(|status| {
             self.statuses.push(status.clone());
             self.statuses.len() as u32 - 1
         })
@@ -115,6 +149,9 @@ impl Doings {
             }
         });
         self.present[node as usize] = Some((doing, row));
+        if self.statuses[status as usize].is_held_up {
+            self.held_up.extend(self.inputs[node as usize].iter().map(|&place| (place, node)));
+        }
     }
 
     pub fn describe(&self, nodes: &Nodes<'_>, text: &Text<'_>, data: &mut Json) {
@@ -142,10 +179,7 @@ impl Status {
             Some(Topic::Done) => ("done", "has ended".to_owned()),
             Some(Topic::Awaits) if first.is_none() => ("wait", format!("waits until {}", text.quote(self.span))),
             Some(Topic::Blocked) => ("blocked", self.reasons(nodes, text)),
-            // Room is looked for last, so the transition has all else that it needs.
-            Some(Topic::Waits) if first.is_some_and(|it| matches!(it.topic, Topic::LacksRoom(_))) => {
-                ("blocked", self.reasons(nodes, text))
-            }
+            _ if self.is_held_up => ("blocked", self.reasons(nodes, text)),
             _ if first.is_some_and(|it| it.topic == Topic::Servers) => ("busy", self.reasons(nodes, text)),
             _ => ("wait", self.reasons(nodes, text)),
         };

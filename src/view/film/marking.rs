@@ -37,6 +37,10 @@ impl Marking {
         }));
     }
 
+    pub fn is_empty(&self, place: Node) -> bool {
+        self.lengths[place as usize] == 0
+    }
+
     pub fn shift(&mut self, frame: Option<Frame>, place: Node, count: i64) {
         let length = &mut self.lengths[place as usize];
         *length += i128::from(count);

@@ -62,7 +62,9 @@ pub struct Camera(pub Arc<Mutex<Film>>);
 
 impl Recorder for Camera {
     fn begin(&mut self, initial: Initial<'_>) {
-        lock(&self.0).state.begin(initial);
+        let film = &mut *lock(&self.0);
+        film.state.begin(initial);
+        film.doings.inputs = film.wiring.inputs(&film.cast);
     }
 
     fn record(&mut self, record: Record<'_>) {
@@ -181,6 +183,9 @@ impl Film {
             (Event::Arrive | Event::Depart, Instance::Dense(instance), &[count]) if count != 0 => {
                 let (place, arrives) = (self.place(record.subject, instance as i64), record.event == Event::Arrive);
                 self.marking.shift(frame, place, if arrives { count } else { -count });
+                if self.marking.is_empty(place) {
+                    self.doings.starve(frame, place);
+                }
                 let mover = mover.filter(|&mover| mover != place && frame.is_some())?;
                 if arrives { self.wiring.note_use(mover, place) } else { self.wiring.note_use(place, mover) }
             }

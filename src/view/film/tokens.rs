@@ -77,7 +77,7 @@ impl Tokens {
         let mut tokens: Vec<_> = self.addressed.values_mut().chain(self.alike.values_mut().flatten()).collect();
         tokens.sort_unstable_by_key(|token| (token.place, !token.is_claimed, token.order));
         for tokens in tokens.chunk_by_mut(|a, b| a.place == b.place) {
-            let place = &cast.places[cast.places.partition_point(|it| it.troupe.nodes().end <= tokens[0].place)];
+            let place = cast.place_of(tokens[0].place);
             for token in tokens.iter_mut().take(MOST_AT_ONCE) {
                 token.list(0, &place.attributes, &mut self.rows, &mut self.values);
             }

@@ -70,7 +70,7 @@ struct Past {
 impl Session {
     pub fn new(loader: Loader, options: RunOptions, layout: Option<Layout>) -> Result<Self, Error> {
         let model = Arc::new(Setup::default().load(&loader)?);
-        let (stamps, take) = (stamps(&model), Take::new(&model, &options, Position::default(), Reach::Asking(0))?);
+        let (stamps, take) = (stamps(&model), Take::first(&model, &options)?);
         let now = Scene { setup: Arc::default(), model, take };
         Ok(Self {
             loader,
@@ -115,6 +115,10 @@ impl Session {
         Ok(Scene { setup, model, take })
     }
 
+    fn restart(&self, model: Arc<Model>, setup: Arc<Setup>) -> Result<Scene, Error> {
+        Ok(Scene { take: Take::first(&model, &self.options)?, setup, model })
+    }
+
     fn go(&self, from: Position, reach: Reach) -> Result<Scene, Error> {
         self.scene(self.now.setup.clone(), self.now.model.clone(), from, reach)
     }
@@ -137,10 +141,10 @@ impl Session {
             Action::Param { name, value } => {
                 let mut setup = Setup::clone(&self.now.setup);
                 setup.set_param(name, value);
-                self.go_with(setup.into(), Position::default(), Reach::Asking(0))?
+                self.restart(setup.load(&self.loader)?.into(), setup.into())?
             }
             Action::Undo => self.undo()?,
-            Action::Restart => self.go(Position::default(), Reach::Asking(0))?,
+            Action::Restart => self.restart(self.now.model.clone(), self.now.setup.clone())?,
         };
         if is_undo {
             self.past.pop();

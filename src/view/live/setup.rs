@@ -76,11 +76,14 @@ impl Setup {
         let past =
             history(take).filter(|(known, ..)| *known == name).map(|(_, time, value)| (Number(time.rational), value));
         let schedule = self.inputs.entry(name.clone()).or_insert_with(|| past.filter(|(time, _)| *time < at).collect());
-        let is_computed = model.checked().defs.iter().any(|def| def.external && def.name == external.family.name());
-        let at = if is_computed && schedule.is_empty() { 0.into() } else { at };
+        let at = if is_computed(model, external) && schedule.is_empty() { 0.into() } else { at };
         schedule.insert(at.clone(), value);
         Ok(at)
     }
+}
+
+fn is_computed(model: &Model, input: &External) -> bool {
+    model.checked().defs.iter().any(|def| def.external && def.name == input.family.name())
 }
 
 fn zero(ty: Type, enumerations: &[Enumeration]) -> String {
@@ -112,7 +115,7 @@ fn history(take: &Take) -> impl Iterator<Item = (String, Exact, String)> {
 pub fn describe_inputs(model: &Model, take: &Take) -> Json {
     let values: HashMap<_, _> = history(take).map(|(name, _, value)| (name, value)).collect();
     let describe = |(name, external): (String, &External)| {
-        let value = values.get(&name).map_or("", String::as_str);
+        let value = values.get(&name).map_or(if is_computed(model, external) { "" } else { "undef" }, String::as_str);
         json!({ "name": name, "type": value_type(&take.hand.program, external.ty), "value": value })
     };
     inputs(model, take).map(describe).collect()

@@ -89,6 +89,13 @@ impl Take {
         }
     }
 
+    /// As far as the run goes before its first step or question.
+    pub fn first(model: &Model, options: &RunOptions) -> Result<Self, Error> {
+        let take = Self::new(model, options, Position::default(), Reach::Asking(1))?;
+        let has_stepped = lock(&take.hand.film).frames.steps > 0;
+        if has_stepped { Self::new(model, options, Position::default(), Reach::Asking(0)) } else { Ok(take) }
+    }
+
     pub fn position(&self) -> Position {
         Position {
             script: self.hand.script.clone(),

@@ -3,6 +3,7 @@
 mod compare;
 mod engines;
 mod laws;
+mod pages;
 mod stored;
 mod traces;
 mod variants;
@@ -61,6 +62,7 @@ pub fn check(case: &Case) -> Result<Outcome, Failure> {
         let heard = engines::agree_with_hooks(&model, case, &reference)?;
         laws::hold(case, &reference.report, &heard)?;
         traces::agree(&model, case, &reference)?;
+        pages::agree(&model, case, &reference)?;
         stored::replays_repeat(&model, case, &reference)?;
         stored::resuming_is_invisible(&model, case, &reference)?;
         variants::scale_is_invisible(case, &reference)?;
