@@ -351,8 +351,8 @@ export interface Report {
 //
 // The page is served at `http://127.0.0.1:PORT/SECRET/`, and all these addresses are relative to that.
 //
-//   POST act       an `Action`, as `application/json`. 200 gives the new `RunData`, whose last frame is the present.
-//                  Any other status gives a `Refusal`, and nothing has changed.
+//   POST act       an `Action`, as `application/json`. It gives the new `RunData`, whose last frame is the present,
+//                  or else a `Refusal`, and nothing has changed. Only a malformed request gets a status other than 200.
 //   GET  revision  a number. It differs from `live.revision` once the model has been saved, or another tab has acted.
 //   GET  data      the present `RunData`.
 //   GET  replay    the run so far, as a file to download, for `horolog run --replay`.

@@ -54,7 +54,7 @@ impl Live {
     #[track_caller]
     fn act(&self, action: Value) -> Page {
         let (status, body) = self.send(&(self.head("POST", "act") + JSON), &action.to_string());
-        assert_eq!(status, 200, "{body}");
+        assert!(status == 200 && !body.starts_with(r#"{"error":"#), "{body}");
         Page(serde_json::from_str(&body).unwrap())
     }
 
@@ -62,7 +62,7 @@ impl Live {
     fn refuse(&self, action: Value, reason: &str) {
         let before = self.get("data");
         let (status, body) = self.send(&(self.head("POST", "act") + JSON), &action.to_string());
-        assert!(status == 422 && body.contains(reason), "{status} {body}");
+        assert!(status == 200 && body.starts_with(r#"{"error":"#) && body.contains(reason), "{status} {body}");
         assert_eq!(self.get("data"), before);
     }
 

@@ -120,9 +120,11 @@ impl Site {
             }
             _ => Ok(reply(JSON, session.data()?.to_string())),
         });
+        // A slip of the user's is no error of the page's, which a browser would log.
+        let status = if resource == "act" { StatusCode::OK } else { StatusCode::UNPROCESSABLE_ENTITY };
         outcome.map_err(|error| match error {
-            Error::Options(problem) => (StatusCode::UNPROCESSABLE_ENTITY, problem),
-            other => (StatusCode::UNPROCESSABLE_ENTITY, other.to_string()),
+            Error::Options(problem) => (status, problem),
+            other => (status, other.to_string()),
         })
     }
 }

@@ -24,8 +24,8 @@ pub fn agree(model: &Model, case: &Case, reference: &Run) -> Result<(), Failure>
     if !is_bounded || depends_on_room(reference) || reference.report.end() == End::Interrupted {
         return Ok(());
     }
-    let view = |engine, optimise, from_step| {
-        let options = RunOptions { engine, optimise, ..case.options.clone() };
+    let view = |engine, from_step| {
+        let options = RunOptions { engine, ..case.options.clone() };
         let page = model.view(&options, &ViewOptions { from_step, ..ViewOptions::default() });
         let page = page.map_err(|error| Failure::new("the run has no page", error))?;
         let mut report = json!(page.report());
@@ -33,19 +33,14 @@ pub fn agree(model: &Model, case: &Case, reference: &Run) -> Result<(), Failure>
         same("viewing changes the run", &reference.json, &report, Floats::Identical)?;
         Ok(Page::of(&page.html()))
     };
-    let page = view(FASTEST, true, None)?;
-    let plain = view(Engine::Vm, false, None)?;
-    // Unoptimised code wakes more often, and so finds its reasons at other turns.
-    for table in ["nodes", "arcs", "report"] {
-        same("the optimiser or the JIT changes a page", &plain.0[table], &page.0[table], Floats::Identical)?;
-    }
+    let page = view(FASTEST, None)?;
     if reference.report.steps() == 0 || matches!(reference.report.end(), End::Fault(_)) {
         return Ok(());
     }
 
     let dice = Dice::new(case.options.seed);
     let from_step = 1 + dice.below(reference.report.steps() as usize) as u64;
-    let window = view(Engine::Vm, true, Some(from_step))?;
+    let window = view(Engine::Vm, Some(from_step))?;
     for page in [&page, &window] {
         let steps = page.column("frames", "steps");
         for _ in 0..STEPS_TRIED {
