@@ -1,21 +1,22 @@
 //! The edges from a state: each way in which each move can go.
 
-use super::executor::{Executor, MOST_WAYS, TOO_MANY_WAYS};
+use super::executor::Executor;
 use super::extremes::Sighting;
 use super::label::{Label, Move};
 use super::packed::{Candidate, Packed};
 use super::precision::Precision;
 use super::script::{Choices, Script};
+use super::services::{MOST_WAYS, TOO_MANY_WAYS};
 use super::setting::{Actor, Setting};
 use super::snapshot::Snapshot;
 use super::store::Store;
+use super::stutters::Stutters;
 use super::symmetric::Symmetric;
 use super::times::{Cut, Form, Times};
 use super::zone::Zone;
 use crate::search::MOST_CHOICES;
-use horolog_vm::exploring::turn;
+use horolog_vm::exploring::{Sample, turn};
 use horolog_vm::{Machine, Span, header};
-use smallvec::SmallVec;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
@@ -52,6 +53,12 @@ pub struct Task<'t> {
     pub only_forced: bool,
 }
 
+/// An actor that stutters throughout the calm state.
+#[derive(Clone, Copy)]
+pub struct Idle {
+    pub alarm: Option<Form>,
+}
+
 pub struct Stepper<'a> {
     pub setting: &'a Setting<'a>,
     pub executor: Executor<'a>,
@@ -65,9 +72,13 @@ pub struct Stepper<'a> {
     pub(super) alarms: Vec<Form>,
     /// Whether the last edge found that nothing can happen any more.
     pub(super) is_deadlock: bool,
+    pub(super) stutters: Stutters,
     candidate: Candidate,
     state: Zone,
-    calm: Zone,
+    /// The part of the state in which nothing comes first.
+    pub(super) calm: Zone,
+    /// By the number of a process.
+    pub(super) idle: Vec<Option<Idle>>,
 }
 
 impl Task<'_> {
@@ -91,9 +102,11 @@ impl<'a> Stepper<'a> {
             settles: false,
             alarms: Vec::new(),
             is_deadlock: false,
+            stutters: Stutters::default(),
             candidate: Candidate::default(),
             state: Zone::start(),
             calm: Zone::start(),
+            idle: vec![None; setting.actors.last().map_or(0, |last| last.process as usize + 1)],
         }
     }
 
@@ -114,7 +127,8 @@ impl<'a> Stepper<'a> {
             std::mem::swap(&mut self.executor.times.script, &mut preamble);
             if flow == Ok(false) {
                 self.calm.clone_from(&self.executor.times.zone);
-                self.expand_calm(task, zone, &preamble.choices())?;
+                self.idle.fill(None);
+                self.expand_calm(task, zone, &preamble.choices().collect())?;
             }
             if !preamble.advance(usize::MAX) {
                 return Ok(());
@@ -143,7 +157,12 @@ impl<'a> Stepper<'a> {
         if task.only_forced {
             return Err(Unfinished::Open);
         }
-        actors.iter().try_for_each(|actor| self.each_way(task, Move::Step(actor.process), preamble))
+        for &Actor { process, .. } in actors {
+            if self.idle[process as usize].is_none() {
+                self.each_way(task, Move::Step(process), preamble)?;
+            }
+        }
+        Ok(())
     }
 
     /// An agent that must step now, and only comes to a delay or a guard on grounds that no one can change, may as well
@@ -156,7 +175,7 @@ impl<'a> Stepper<'a> {
         let mut is_unseen = true;
         for way in 1.. {
             is_unseen = way < MOST_UNSEEN_WAYS
-                && self.reset(key, true).and_then(|()| self.turn(actor.process)) == Ok(true)
+                && self.reset(key, true).and_then(|()| self.offer_turn(actor.process)) == Ok(true)
                 && self.executor.machine.memory[exposed] == 0;
             if !self.executor.times.script.advance(if is_unseen { usize::MAX } else { 0 }) {
                 break;
@@ -187,6 +206,7 @@ impl<'a> Stepper<'a> {
     pub fn retake(&mut self, from: Option<(&[u8], &Zone)>, label: &Label) -> Result<(), Cut> {
         let (preamble, choices) = label.choices.split_at(label.preamble as usize);
         self.alarms.clear();
+        self.idle.fill(None);
         if let Some((key, zone)) = from {
             self.state.clone_from(zone);
             self.executor.heap_moved = true;
@@ -234,41 +254,38 @@ impl<'a> Stepper<'a> {
         if flow == Err(Cut::Dead) && !is_deadlock {
             return Ok(());
         }
-        let mut outcomes = self.sightings();
-        outcomes.extend(is_deadlock.then_some(Outcome::Deadlock));
-        match flow.and_then(|()| self.successor(task.known)) {
+        let sightings = self.sightings();
+        let outcome = match flow.and_then(|()| self.successor(task.known)) {
             Ok(state) => {
                 let is_counted = matches!(how, Move::Step(_)) || how == Move::Wait && self.setting.exploring.timed;
                 self.edges += u64::from(is_counted);
-                outcomes.extend(state);
+                state
             }
-            Err(Cut::Dead) => {}
-            Err(cut) => outcomes.push(self.cut_short(cut)),
-        }
-        let is_last = matches!(outcomes.last(), Some(Outcome::Cut { cut, .. }) if cut.ends_search());
-        for outcome in outcomes {
-            let choices = preamble.iter().copied().chain(self.executor.times.script.choices()).collect();
+            Err(Cut::Dead) => None,
+            Err(cut) => Some(self.cut_short(cut)),
+        };
+        let is_last = matches!(outcome, Some(Outcome::Cut { cut, .. }) if cut.ends_search());
+        let mut tell = |outcome| {
+            let mut choices = preamble.clone();
+            self.executor.times.script.choices().for_each(|choice| choices.push(choice));
             self.found.push((Label { how, preamble: preamble.len() as u32, choices }, outcome));
-        }
+        };
+        sightings.into_iter().for_each(&mut tell);
+        is_deadlock.then(|| tell(Outcome::Deadlock));
+        outcome.into_iter().for_each(tell);
         if is_last { Err(Unfinished::Abandoned) } else { Ok(()) }
     }
 
-    fn sightings(&mut self) -> SmallVec<[Outcome; 1]> {
+    fn sightings(&mut self) -> Vec<Outcome> {
         let (Executor { machine, times, .. }, setting) = (&mut self.executor, self.setting);
-        let mut sightings = SmallVec::new();
-        for (position, mut sample) in machine.samples.drain(..).enumerate() {
+        let sighting = |(position, mut sample): (usize, Sample)| {
             setting
                 .canoniser
                 .iter()
                 .for_each(|canoniser| canoniser.canonise_keys(sample.observation, &mut sample.keys));
-            sightings.push(Outcome::Sighting(Box::new(Sighting::new(
-                sample,
-                position,
-                times,
-                &setting.exploring.samples,
-            ))));
-        }
-        sightings
+            Outcome::Sighting(Box::new(Sighting::new(sample, position, times, &setting.exploring.samples)))
+        };
+        machine.samples.drain(..).enumerate().map(sighting).collect()
     }
 
     /// The state that an edge has come to, unless it is known. Most are, and that shows before the zone is widened.

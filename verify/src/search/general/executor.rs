@@ -1,18 +1,10 @@
 //! Runs bytecode on words that may be unknown times, and on a heap whose addresses can be told from numbers.
 
-use super::times::{self, Cut, Form, Times, is_reserved, is_time};
+use super::stutters::{MOST_TOUCHES, Touch};
+use super::times::{self, Cut, Times, is_reserved, is_time};
 use horolog_vm::evaluate::{Folded, fold, switch_target};
-use horolog_vm::op::{Op, Reg};
-use horolog_vm::service::{Effect, Service, update};
-use horolog_vm::{Machine, Program, header};
-
-/// No turn is followed through more answers to one question than this.
-pub const MOST_WAYS: u32 = 1 << 20;
-pub const TOO_MANY_WAYS: Cut =
-    Cut::Uncovered("one step has too many outcomes to try them all", "choose among fewer, or write in between");
-
-/// In a node of a priority queue, which here is a sorted list, so that equal queues are equal words.
-const NEXT_NODE: i64 = 2;
+use horolog_vm::op::{Condition, Op, Reg};
+use horolog_vm::{Machine, Program};
 
 pub struct Executor<'a> {
     pub program: &'a Program,
@@ -26,25 +18,37 @@ pub struct Executor<'a> {
     pub undo: Vec<(usize, i64)>,
     /// Whether the runtime has changed the heap in ways that `undo` does not tell.
     pub heap_moved: bool,
+    /// Whether the turn has neither asked about a time nor called a service, and `touches` has all that it touched.
+    pub is_plain: bool,
+    pub touches: Vec<Touch>,
     registers: Vec<i64>,
+    /// For each function that has been called, its registers as they start.
+    frames: Vec<Box<[i64]>>,
 }
 
-macro_rules! define_call {
-    ($($(#[$doc:meta])* $name:ident $method:ident($($argument:ident),*) $effect:ident)*) => {
-        fn call_runtime(machine: &mut Machine, service: Service, args: &[i64]) -> i64 {
-            match (service, args) {
-                $((Service::$name, &[$($argument),*]) => machine.$method($($argument),*),)*
-                _ => 0,
-            }
-        }
-    };
+/// Why a function's own code is left.
+enum Exit<'a> {
+    Return(i64),
+    Call { dst: Reg, function: u32, args: &'a [Reg] },
 }
-horolog_vm::for_each_service!(define_call);
 
 impl<'a> Executor<'a> {
     pub fn new(program: &'a Program, machine: Machine, times: Times<'a>, symbolic: bool) -> Self {
-        let (records, undo, registers) = (Vec::new(), Vec::new(), Vec::new());
-        Self { program, machine, times, symbolic, records, undo, heap_moved: false, registers }
+        let (records, undo, touches, registers) = Default::default();
+        let frames = vec![Box::default(); program.functions.len()];
+        Self {
+            program,
+            machine,
+            times,
+            symbolic,
+            records,
+            undo,
+            heap_moved: false,
+            is_plain: false,
+            touches,
+            registers,
+            frames,
+        }
     }
 
     #[inline]
@@ -71,25 +75,66 @@ impl<'a> Executor<'a> {
     pub fn run(&mut self, function: u32) -> Result<(), Cut> {
         let mut registers = std::mem::take(&mut self.registers);
         registers.clear();
-        let outcome = self.call(function, &mut registers, 0);
+        let outcome = self.call(function, &mut registers, 0, &[]);
         self.registers = registers;
         outcome.map(drop)
     }
 
-    /// The arguments are the registers from `base` on.
-    fn call(&mut self, function: u32, stack: &mut Vec<i64>, base: usize) -> Result<i64, Cut> {
-        let function = &self.program.functions[function as usize];
-        stack.resize(base + function.registers as usize, 0);
-        function.constants.iter().for_each(|&(register, word)| stack[base + register.0 as usize] = word);
-        let mut next = 0;
+    /// The caller's registers are those from `caller` on.
+    fn call(&mut self, function: u32, stack: &mut Vec<i64>, caller: usize, args: &[Reg]) -> Result<i64, Cut> {
+        let (frame, function) = (&mut self.frames[function as usize], &self.program.functions[function as usize]);
+        if frame.is_empty() {
+            *frame = vec![0; function.registers as usize].into();
+            function.constants.iter().for_each(|&(register, word)| frame[register.0 as usize] = word);
+        }
+        let (base, mut next) = (stack.len(), 0);
+        stack.extend_from_slice(frame);
+        (base..).zip(args).for_each(|(param, arg)| stack[param] = stack[caller + arg.0 as usize]);
         loop {
-            let (op, registers) = (&function.code[next], &mut stack[base..]);
-            let read = |register: &Reg| registers[register.0 as usize];
+            match self.execute(&function.code, &mut next, &mut stack[base..])? {
+                Exit::Return(word) => {
+                    stack.truncate(base);
+                    return Ok(word);
+                }
+                Exit::Call { dst, function, args } => {
+                    let word = stacker::maybe_grow(1 << 16, 1 << 22, || self.call(function, stack, base, args))?;
+                    stack[base + dst.0 as usize] = word;
+                }
+            }
+        }
+    }
+
+    /// Goes on from the operation at `resume`, and leaves that at the one after a call.
+    fn execute(&mut self, code: &'a [Op], resume: &mut usize, registers: &mut [i64]) -> Result<Exit<'a>, Cut> {
+        let mut next = *resume;
+        loop {
+            let (op, read) = (&code[next], |register: &Reg| registers[register.0 as usize]);
             next += 1;
+            // The commonest sums are spared the look at every operation that `compute` takes.
+            let plain = |a, b, operate: fn(i64, i64) -> Option<i64>| {
+                operate(read(a), read(b))
+                    .filter(|&word| !(is_reserved(read(a)) | is_reserved(read(b)) | is_reserved(word)))
+            };
             let (dst, word) = match op {
                 Op::Move { dst, src } => (dst, read(src)),
-                Op::Load { dst, base, offset } => (dst, self.load(read(base), (*offset).into())),
+                Op::Add { dst, a, b } | Op::AddChecked { dst, a, b, .. }
+                    if let Some(word) = plain(a, b, i64::checked_add) =>
+                {
+                    (dst, word)
+                }
+                Op::Sub { dst, a, b } | Op::SubChecked { dst, a, b, .. }
+                    if let Some(word) = plain(a, b, i64::checked_sub) =>
+                {
+                    (dst, word)
+                }
+                Op::Mul { dst, a, b } if let Some(word) = plain(a, b, i64::checked_mul) => (dst, word),
+                Op::Compare { dst, condition, a, b } => (dst, self.holds(*condition, read(a), read(b))?.into()),
+                Op::Load { dst, base, offset } => {
+                    self.touch(read(base), *offset, 0);
+                    (dst, self.load(read(base), (*offset).into()))
+                }
                 Op::Store { src, base, offset } => {
+                    self.touch(read(base), *offset, self.program.state.start);
                     self.store(read(base), (*offset).into(), read(src));
                     continue;
                 }
@@ -98,33 +143,23 @@ impl<'a> Executor<'a> {
                     continue;
                 }
                 Op::Branch { condition, a, b, target } => {
-                    let (a, b) = (read(a), read(b));
-                    let holds = if is_time(a) || is_time(b) {
-                        self.times.compare(*condition, a, b)?
-                    } else {
-                        condition.holds(a, b)
-                    };
-                    if holds {
+                    if self.holds(*condition, read(a), read(b))? {
                         next = target.0 as usize;
                     }
                     continue;
                 }
                 Op::Switch { index, targets } => {
+                    self.is_plain &= !is_time(read(index));
                     next = switch_target(targets, self.times.fixed(read(index))?).0 as usize;
                     continue;
                 }
                 Op::Call { dst, function, args } => {
-                    let top = stack.len();
-                    args.iter().for_each(|arg| stack.push(stack[base + arg.0 as usize]));
-                    let result = stacker::maybe_grow(1 << 16, 1 << 22, || self.call(*function, stack, top))?;
-                    stack.truncate(top);
-                    (dst, result)
+                    *resume = next;
+                    return Ok(Exit::Call { dst: *dst, function: *function, args });
                 }
-                Op::Return { value } => return Ok(read(value)),
+                Op::Return { value } => return Ok(Exit::Return(read(value))),
                 Op::Stop { site } => return Err(Cut::Stop(*site)),
-                Op::Service { dst, service, args } => {
-                    (dst, self.serve(*service, &mut args.iter().map(read).collect::<smallvec::SmallVec<[_; 4]>>())?)
-                }
+                Op::Service { dst, service, args } => (dst, self.call_service(*service, args, registers)?),
                 _ => {
                     match (self.compute(op, registers)?, op.written()) {
                         (Folded::Value(word), Some(dst)) => registers[dst.0 as usize] = word,
@@ -133,11 +168,30 @@ impl<'a> Executor<'a> {
                     continue;
                 }
             };
-            stack[base + dst.0 as usize] = word;
+            registers[dst.0 as usize] = word;
         }
     }
 
-    #[inline]
+    /// The word that is there matters from the address `first` on.
+    #[inline(always)]
+    fn touch(&mut self, base: i64, offset: u32, first: u32) {
+        if self.is_plain {
+            let address = (times::address(base) + i64::from(offset)) as usize;
+            self.touches.push((address, (address >= first as usize).then(|| self.machine.memory[address])));
+            self.is_plain = self.touches.len() < MOST_TOUCHES;
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn holds(&mut self, condition: Condition, a: i64, b: i64) -> Result<bool, Cut> {
+        if is_time(a) | is_time(b) {
+            self.is_plain = false;
+            return self.times.compare(condition, a, b);
+        }
+        Ok(condition.holds(a, b))
+    }
+
+    #[inline(never)]
     fn compute(&mut self, op: &Op, registers: &[i64]) -> Result<Folded, Cut> {
         let (read, tagged) = (|register: Reg| registers[register.0 as usize], std::cell::Cell::new(false));
         let outcome = fold(op, |register| {
@@ -152,7 +206,8 @@ impl<'a> Executor<'a> {
     }
 
     fn compute_with_times(&mut self, op: &Op, registers: &[i64]) -> Result<Folded, Cut> {
-        use horolog_vm::op::Condition::{Lt, Ne};
+        use Condition::{Lt, Ne};
+        self.is_plain = false;
         let (read, times) = (|register: Reg| registers[register.0 as usize], &mut self.times);
         Ok(Folded::Value(match *op {
             Op::Add { a, b, .. } | Op::AddChecked { a, b, .. } => times.add(read(a), read(b), false)?,
@@ -165,7 +220,6 @@ impl<'a> Executor<'a> {
             }
             Op::DivFloor { a, b, .. } | Op::DivUnsigned { a, b, .. } if read(b) == 1 => read(a),
             Op::ShiftRight { a, b, .. } if read(b) == 63 => -i64::from(times.compare(Lt, read(a), 0)?),
-            Op::Compare { condition, a, b, .. } => times.compare(condition, read(a), read(b))?.into(),
             Op::Select { test, a, b, .. } => {
                 let chooses_a = if is_time(read(test)) { times.compare(Ne, read(test), 0)? } else { read(test) != 0 };
                 read(if chooses_a { a } else { b })
@@ -178,97 +232,5 @@ impl<'a> Executor<'a> {
                 return fold(op, fixed).ok_or(Cut::Dead);
             }
         }))
-    }
-
-    fn serve(&mut self, service: Service, args: &mut [i64]) -> Result<i64, Cut> {
-        match (service, &*args) {
-            (Service::Allocate, &[words]) => return self.allocate(words as usize),
-            (Service::HeapPush, &[queue, node, newest_first]) => return self.enqueue(queue, node, newest_first != 0),
-            (Service::HeapRemove, &[queue, node]) => return Ok(self.dequeue(queue, node)),
-            (Service::HeapAt, &[queue, position]) => return Ok(self.nodes(queue).nth(position as usize).unwrap_or(0)),
-            (Service::NextUpdate, &[record]) => return Ok(self.load(record, update::NEXT.into())),
-            (Service::ChooseCandidate, &[_, count, _]) => {
-                let candidate = self.choose(count.wrapping_sub(1))?;
-                self.times.trail.iter_mut().for_each(|trail| trail.candidate(candidate as u64));
-                return Ok(candidate);
-            }
-            (Service::Stretch, &[least, most, from]) => return self.stretch(least, most, from),
-            (Service::Stage | Service::Sample, _) => {}
-            _ => args.iter_mut().try_for_each(|arg| self.times.fixed(*arg).map(|word| *arg = word))?,
-        }
-        if matches!(service, Service::SparseFind | Service::SparseEntry | Service::Stage | Service::Sample) {
-            for key in header::KEYS as usize..header::DETAILS as usize {
-                self.machine.memory[key] = self.times.fixed(self.machine.memory[key])?;
-            }
-        }
-        self.heap_moved |= service.effect() == Effect::Grows;
-        match call_runtime(&mut self.machine, service, args) {
-            _ if self.machine.exhausted() => Err(Cut::OutOfMemory),
-            list if service == Service::BlockEnd && list > 0 => self.adopt_updates(list),
-            result => Ok(result),
-        }
-    }
-
-    /// From 0 to `last`.
-    fn choose(&mut self, last: i64) -> Result<i64, Cut> {
-        let last = u32::try_from(last).ok().filter(|&last| last < MOST_WAYS).ok_or(TOO_MANY_WAYS)?;
-        Ok(self.times.script.choose(last).into())
-    }
-
-    fn stretch(&mut self, least: i64, most: i64, from: i64) -> Result<i64, Cut> {
-        let length = match (self.symbolic, most) {
-            (true, _) => self.times.stretch(least, most, from)?,
-            (false, ..0) => least,
-            (false, _) => least + self.choose(most - least)?,
-        };
-        let form: Option<Form> = (self.symbolic || most >= 0).then(|| self.times.form(length)).transpose()?;
-        self.times.trail.iter_mut().for_each(|trail| trail.delay(form));
-        Ok(length)
-    }
-
-    /// Copies the runtime's list of updates to records that can be kept in a state.
-    fn adopt_updates(&mut self, mut list: i64) -> Result<i64, Cut> {
-        let (mut first, mut last) = (0, 0);
-        while list != 0 {
-            let words = update::KEYS + self.program.writes[self.load(list, update::WRITE.into()) as usize].key_words;
-            let copy = self.allocate(words as usize)?;
-            (update::WRITE.into()..words.into()).for_each(|at| self.store(copy, at, self.load(list, at)));
-            if last == 0 {
-                first = copy
-            } else {
-                self.store(last, update::NEXT.into(), copy)
-            }
-            (last, list) = (copy, self.machine.next_update(list));
-        }
-        Ok(first)
-    }
-
-    fn nodes(&self, queue: i64) -> impl Iterator<Item = i64> {
-        std::iter::successors(Some(self.load(queue, 0)), |&node| Some(self.load(node, NEXT_NODE)))
-            .take_while(|&node| node != 0)
-    }
-
-    fn enqueue(&mut self, queue: i64, node: i64, newest_first: bool) -> Result<i64, Cut> {
-        use horolog_vm::op::Condition::{Le, Lt};
-        let (key, mut link) = (self.load(node, 0), (queue, 0));
-        for other in self.nodes(queue).collect::<Vec<_>>() {
-            let (condition, other_key) = (if newest_first { Le } else { Lt }, self.load(other, 0));
-            let is_timed = is_time(key) || is_time(other_key);
-            if if is_timed { self.times.compare(condition, key, other_key)? } else { condition.holds(key, other_key) } {
-                break;
-            }
-            link = (other, NEXT_NODE);
-        }
-        self.store(node, NEXT_NODE, self.load(link.0, link.1));
-        self.store(link.0, link.1, node);
-        Ok(0)
-    }
-
-    fn dequeue(&mut self, queue: i64, node: i64) -> i64 {
-        let before = self.nodes(queue).take_while(|&other| other != node).last();
-        let link = before.map_or((queue, 0), |before| (before, NEXT_NODE));
-        self.store(link.0, link.1, self.load(node, NEXT_NODE));
-        (0..=NEXT_NODE).for_each(|at| self.store(node, at, 0));
-        0
     }
 }

@@ -1,6 +1,6 @@
 //! Makes one move on the executor: the start, a step of one process, or the passing of time.
 
-use super::edges::Stepper;
+use super::edges::{Idle, Stepper};
 use super::label::Move;
 use super::setting::Actor;
 use super::times::{Cut, Form, Point, is_time};
@@ -30,7 +30,21 @@ impl Stepper<'_> {
             let left = times.sum(times.form(end)?, Form::at(NOW).negated())?;
             times.require(left.plus, left.minus, at_most(-left.offset))?;
         }
-        if self.turn(process)? { Ok(()) } else { Err(Cut::Dead) }
+        if self.offer_turn(process)? { Ok(()) } else { Err(Cut::Dead) }
+    }
+
+    /// Gives an actor a turn in the calm state or a part of it, unless it is known to be idle there.
+    pub(super) fn offer_turn(&mut self, process: u32) -> Result<bool, Cut> {
+        if let Some(Idle { alarm }) = self.idle[process as usize] {
+            self.alarms.extend(alarm);
+            return Ok(false);
+        }
+        let alarms = self.alarms.len();
+        let (has_stepped, times) = (self.turn(process)?, &self.executor.times);
+        if !has_stepped && times.script.len() == 0 && times.zone.bounds() == self.calm.bounds() {
+            self.idle[process as usize] = Some(Idle { alarm: self.alarms.get(alarms).copied() });
+        }
+        Ok(has_stepped)
     }
 
     /// If it is in one, and that is an unknown of the zone.
@@ -74,6 +88,11 @@ impl Stepper<'_> {
         memory[words + turn::ALARM as usize] = NEVER;
         memory[header::CURRENT as usize] = process.into();
         memory[header::BUDGET as usize] = TURN_BUDGET;
+        if self.stutters.recall(process, memory.words()) {
+            return Ok(false);
+        }
+        executor.touches.clear();
+        executor.is_plain = self.stutters.has_room(process);
         let (now, stores) = (memory[header::NOW as usize], executor.undo.len());
         let now = executor.times.form(now)?;
         executor.times.trail.iter_mut().for_each(|trail| trail.begin_step(process, now));
@@ -100,6 +119,8 @@ impl Stepper<'_> {
         outcome?;
         if !has_stepped && alarm != NEVER {
             self.alarms.push(executor.times.form(alarm)?);
+        } else if !has_stepped && executor.is_plain {
+            self.stutters.remember(process, &executor.touches);
         }
         Ok(has_stepped)
     }
@@ -114,7 +135,7 @@ impl Stepper<'_> {
                 self.alarms.push(self.executor.times.form(end)?);
             } else if may_linger != 0 && end <= memory[header::NOW as usize] {
                 lingers = true;
-            } else if self.turn(process)? {
+            } else if self.offer_turn(process)? {
                 return Err(Cut::Dead);
             }
         }

@@ -1,6 +1,7 @@
 //! Zones in as few bytes as their numbers allow, which also lets the processor compare many bounds at once.
 
 use super::zone::{Bound, NONE, Zone};
+use std::hint::select_unpredictable;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Packed {
@@ -22,7 +23,7 @@ trait Width: Copy + Ord + Into<i64> {
     fn narrowed(bound: Bound) -> Self;
 
     fn widened(self) -> Bound {
-        if self.into() == Self::MOST { NONE } else { self.into() }
+        select_unpredictable(self.into() == Self::MOST, NONE, self.into())
     }
 }
 
@@ -63,10 +64,12 @@ fn within<W: Width>(ours: &[W], theirs: &[W]) -> bool {
 
 impl Packed {
     pub fn of(zone: &Zone) -> Self {
-        match zone.bounds().iter().map(|&bound| if bound == NONE { 0 } else { bound.abs() }).max().unwrap_or(0) {
-            ..i8::MOST => Self::Tiny(narrowed(zone).collect()),
-            i8::MOST..i16::MOST => Self::Short(narrowed(zone).collect()),
-            i16::MOST..i32::MOST => Self::Small(narrowed(zone).collect()),
+        // Those of all the bounds at once. The shift loses nothing of a number, and makes `NONE` a -1.
+        let bits = zone.bounds().iter().fold(0, |bits, &bound| bits | ((bound << 1 >> 1).abs() + 1));
+        match 64 - bits.leading_zeros() {
+            ..i8::BITS => Self::Tiny(narrowed(zone).collect()),
+            i8::BITS..i16::BITS => Self::Short(narrowed(zone).collect()),
+            i16::BITS..i32::BITS => Self::Small(narrowed(zone).collect()),
             _ => Self::Large(zone.bounds().into()),
         }
     }

@@ -29,8 +29,8 @@ impl Script {
         self.made[self.position - 1].0
     }
 
-    pub fn choices(&self) -> Choices {
-        self.made.iter().map(|(choice, _)| *choice).collect()
+    pub fn choices(&self) -> impl Iterator<Item = u32> {
+        self.made.iter().map(|(choice, _)| *choice)
     }
 
     pub fn len(&self) -> usize {

@@ -142,8 +142,8 @@ impl Snapshot {
     /// Any `renamed` words stand in for those of the state.
     pub fn take_key(&mut self, executor: &mut Executor<'_>, chart: &Chart, renamed: Option<&[i64]>) -> Result<(), Cut> {
         self.key.clear();
-        self.origins.splice(.., [(NOW, 0), (ZERO, 0)]);
-        self.sources.splice(.., [(ZERO_CLASS, 0); 2]);
+        [(NOW, 0), (ZERO, 0)][..].clone_into(&mut self.origins);
+        [(ZERO_CLASS, 0); 2][..].clone_into(&mut self.sources);
         self.reached.clear();
         self.numbers.clear();
         self.numbers.resize(executor.records.len(), None);
@@ -157,8 +157,9 @@ impl Snapshot {
                 executor.store(address as i64, 0, point);
             }
         }
+        let start = executor.program.state.start as usize;
         for &(address, class) in &chart.words {
-            let word = renamed.unwrap_or(executor.state_words())[address - executor.program.state.start as usize];
+            let word = renamed.map_or_else(|| executor.machine.memory[address], |words| words[address - start]);
             self.put(executor, word, (class, 2 * address as Cell))?;
         }
         for (position, table) in executor.program.tables.iter().enumerate() {
@@ -182,11 +183,18 @@ impl Snapshot {
         Ok(())
     }
 
-    #[inline]
-    fn put(&mut self, executor: &mut Executor<'_>, word: i64, (class, cell): (Class, Cell)) -> Result<(), Cut> {
+    #[inline(always)]
+    fn put(&mut self, executor: &mut Executor<'_>, word: i64, source: (Class, Cell)) -> Result<(), Cut> {
         match word {
             _ if (0..=i64::from(u8::MAX - SMALL)).contains(&word) => self.key.push(word as u8 + SMALL),
             UNDEF => self.key.push(IS_UNDEF),
+            _ => self.put_rare(executor, word, source)?,
+        }
+        Ok(())
+    }
+
+    fn put_rare(&mut self, executor: &mut Executor<'_>, word: i64, (class, cell): (Class, Cell)) -> Result<(), Cut> {
+        match word {
             NEVER => self.key.push(IS_NEVER),
             _ if is_time(word) => {
                 let form @ Form { plus, minus, offset } = executor.times.form(word)?;
@@ -334,7 +342,7 @@ impl Executor<'_> {
     /// Leaves only `NOW` and time 0.
     pub fn start_points(&mut self) {
         self.times.forget_forms();
-        self.times.points.splice(.., [Point::FRESH]);
+        [Point::FRESH][..].clone_into(&mut self.times.points);
         self.add_point((ZERO_CLASS, 0), true);
         self.machine.memory[header::NOW as usize] = if self.symbolic { self.times.word(Form::at(NOW)) } else { 0 };
         self.machine.memory.words_mut()[header::KEYS as usize..header::DETAILS as usize].fill(0);
@@ -349,9 +357,16 @@ impl Executor<'_> {
         self.times.points.len() - 1
     }
 
-    #[inline]
+    #[inline(always)]
     fn take_word(&mut self, key: &mut &[u8], source: (Class, Cell)) -> Result<i64, Cut> {
-        Ok(match key.split_off_first().copied().unwrap_or(SMALL) {
+        match key.split_off_first().copied().unwrap_or(SMALL) {
+            small @ SMALL.. => Ok((small - SMALL).into()),
+            kind => self.take_rare(kind, key, source),
+        }
+    }
+
+    fn take_rare(&mut self, kind: u8, key: &mut &[u8], source: (Class, Cell)) -> Result<i64, Cut> {
+        Ok(match kind {
             NUMBER => take_number(key),
             IS_UNDEF => UNDEF,
             IS_NEVER => NEVER,
@@ -362,12 +377,11 @@ impl Executor<'_> {
                 }
                 times::record(self.records[number].0) + offset
             }
-            kind @ (TIME | POINT | SPAN) => {
+            _ => {
                 let plus = self.add_point(source, kind == TIME);
                 let minus = if kind == SPAN { self.add_point((source.0 + 1, source.1 + 1), false) } else { ZERO };
                 self.times.word(Form { plus, minus, offset: 0 })
             }
-            small => (small - SMALL).into(),
         })
     }
 }

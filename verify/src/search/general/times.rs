@@ -99,7 +99,10 @@ pub struct Times<'a> {
     pub longest: i64,
     /// Only while a path is made concrete.
     pub trail: Option<Trail>,
-    forms: Vec<Form>,
+    /// By handle, each with the handle before it that has the same `plus`.
+    forms: Vec<(Form, Option<u32>)>,
+    /// For each point, the last handle that has it as its `plus`.
+    latest: Vec<Option<u32>>,
 }
 
 impl Point {
@@ -118,7 +121,7 @@ impl Form {
 
 impl<'a> Times<'a> {
     pub fn new(precision: &'a Precision, whole: bool) -> Self {
-        let (points, needs, forms) = (Vec::new(), Vec::new(), Vec::new());
+        let (points, needs, forms, latest) = Default::default();
         Self {
             zone: Zone::start(),
             points,
@@ -129,12 +132,14 @@ impl<'a> Times<'a> {
             longest: 0,
             trail: None,
             forms,
+            latest,
         }
     }
 
     /// Makes all handles invalid.
     pub fn forget_forms(&mut self) {
         self.forms.clear();
+        self.latest.clear();
     }
 
     /// Equal forms have equal words.
@@ -144,16 +149,23 @@ impl<'a> Times<'a> {
 
     /// Even for a plain number.
     pub fn handle(&mut self, form: Form) -> i64 {
-        let known = self.forms.iter().position(|known| *known == form);
-        TIME + known.unwrap_or_else(|| {
-            self.forms.push(form);
-            self.forms.len() - 1
-        }) as i64
+        if self.latest.len() <= form.plus {
+            self.latest.resize(2 * form.plus + 1, None);
+        }
+        let latest = &mut self.latest[form.plus];
+        let mut alike = std::iter::successors(*latest, |&handle| self.forms[handle as usize].1);
+        let handle = alike.find(|&handle| self.forms[handle as usize].0 == form).unwrap_or_else(|| {
+            let handle = self.forms.len() as u32;
+            self.forms.push((form, latest.replace(handle)));
+            handle
+        });
+        TIME + i64::from(handle)
     }
 
+    #[inline]
     pub fn form(&self, word: i64) -> Result<Form, Cut> {
         match word {
-            _ if is_time(word) => Ok(self.forms[(word - TIME) as usize]),
+            _ if is_time(word) => Ok(self.forms[(word - TIME) as usize].0),
             _ if word.unsigned_abs() < LARGEST as u64 => Ok(Form { plus: ZERO, minus: ZERO, offset: word }),
             _ => Err(TOO_LARGE),
         }
@@ -170,32 +182,41 @@ impl<'a> Times<'a> {
         Ok(self.word(sum))
     }
 
+    #[inline]
     pub fn sum(&mut self, a: Form, b: Form) -> Result<Form, Cut> {
+        let (gap, plus, minus) = match () {
+            _ if a.plus == a.minus => (0, b.plus, b.minus),
+            _ if b.plus == b.minus => (0, a.plus, a.minus),
+            _ if a.plus == b.minus => (0, b.plus, a.minus),
+            _ if b.plus == a.minus => (0, a.plus, b.minus),
+            _ => self.cancel(a, b)?,
+        };
+        let offset = Some(a.offset + b.offset + gap).filter(|offset| offset.abs() < LARGEST).ok_or(TOO_LARGE)?;
+        Ok(Form { plus, minus, offset })
+    }
+
+    /// Of the four points of a sum, the gap between two that the zone ties together, and the two that are left.
+    #[cold]
+    fn cancel(&mut self, a: Form, b: Form) -> Result<(i64, usize, usize), Cut> {
         let pairings = [
             [a.plus, a.minus, b.plus, b.minus],
             [b.plus, b.minus, a.plus, a.minus],
             [a.plus, b.minus, b.plus, a.minus],
             [b.plus, a.minus, a.plus, b.minus],
         ];
-        let (gap, [.., plus, minus]) = match pairings.into_iter().find(|points| points[0] == points[1]) {
-            Some(points) => (0, points),
-            None => {
-                let mut outcome = Err(NOT_A_DIFFERENCE);
-                for points in pairings.into_iter().filter(|points| points[0] != ZERO && points[1] != ZERO) {
-                    match self.gap(points[0], points[1]) {
-                        Ok(gap) => outcome = Ok((gap, points)),
-                        Err(Cut::Dead) if outcome.is_err() => outcome = Err(Cut::Dead),
-                        Err(_) => {}
-                    }
-                }
-                outcome?
+        let mut outcome = Err(NOT_A_DIFFERENCE);
+        for [later, earlier, plus, minus] in pairings.into_iter().filter(|points| !points[..2].contains(&ZERO)) {
+            match self.gap(later, earlier) {
+                Ok(gap) => outcome = Ok((gap, plus, minus)),
+                Err(Cut::Dead) if outcome.is_err() => outcome = Err(Cut::Dead),
+                Err(_) => {}
             }
-        };
-        let offset = Some(a.offset + b.offset + gap).filter(|offset| offset.abs() < LARGEST).ok_or(TOO_LARGE)?;
-        Ok(Form { plus, minus, offset })
+        }
+        outcome
     }
 
     /// The one value that a word can have.
+    #[inline]
     pub fn fixed(&mut self, word: i64) -> Result<i64, Cut> {
         if !is_time(word) {
             return Ok(word);
@@ -233,7 +254,7 @@ impl<'a> Times<'a> {
 
     pub fn compare(&mut self, condition: Condition, a: i64, b: i64) -> Result<bool, Cut> {
         let is_extreme = |word: i64| !is_time(word) && word.unsigned_abs() >= 4 * LARGEST as u64;
-        if is_extreme(a) || is_extreme(b) {
+        if a == b || is_extreme(a) || is_extreme(b) {
             let [a, b] = [a, b].map(|word| if is_time(word) { 0 } else { word });
             return Ok(condition.holds(a, b));
         }
@@ -310,6 +331,7 @@ impl<'a> Times<'a> {
     }
 
     /// Notes that a point's clock must be kept up to a ceiling, or as far as it goes.
+    #[inline]
     pub fn need(&mut self, point: usize, wanted: Ceiling) {
         let Point { source: Some((class, _)), ceiling, .. } = &mut self.points[point] else { return };
         if wanted.lower <= ceiling.lower && wanted.upper <= ceiling.upper {

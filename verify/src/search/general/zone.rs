@@ -3,6 +3,8 @@
 //! A point may lie ahead, as the end of a delay does, so the *clock* of a point, which is `NOW` less the point, may be
 //! negative. Every matrix is kept closed: no bound follows more tightly from the others.
 
+use std::hint::select_unpredictable;
+
 /// The first two points of every zone.
 pub const NOW: usize = 0;
 pub const ZERO: usize = 1;
@@ -40,18 +42,29 @@ pub fn opposite(bound: Bound, whole: bool) -> Bound {
 
 #[inline]
 pub fn sum(a: Bound, b: Bound) -> Bound {
-    if a == NONE || b == NONE { NONE } else { a + b - ((a | b) & 1) }
+    select_unpredictable((a == NONE) | (b == NONE), NONE, a.wrapping_add(b).wrapping_sub((a | b) & 1))
 }
 
-#[derive(Debug, Default, PartialEq, Eq)]
+/// Tightens a row by the `ways` from another point to some columns. It reaches that point within `through`, and none of
+/// these is [`NONE`].
+#[inline]
+fn relax(row: &mut [Bound], through: Bound, ways: &[(usize, Bound)]) {
+    for &(column, onward) in ways {
+        row[column] = row[column].min(through + onward - ((through | onward) & 1));
+    }
+}
+
+#[derive(Debug, Default)]
 pub struct Zone {
     size: usize,
     bounds: Vec<Bound>,
+    /// Scratch space.
+    ways: Vec<(usize, Bound)>,
 }
 
 impl Clone for Zone {
     fn clone(&self) -> Self {
-        Self { size: self.size, bounds: self.bounds.clone() }
+        Self { size: self.size, bounds: self.bounds.clone(), ways: Vec::new() }
     }
 
     fn clone_from(&mut self, other: &Self) {
@@ -62,7 +75,7 @@ impl Clone for Zone {
 
 impl Zone {
     pub fn start() -> Self {
-        Self { size: 2, bounds: vec![SAME; 4] }
+        Self { size: 2, bounds: vec![SAME; 4], ways: Vec::new() }
     }
 
     pub fn size(&self) -> usize {
@@ -80,34 +93,39 @@ impl Zone {
     }
 
     /// The zone must allow it.
+    #[inline]
     pub fn constrain(&mut self, a: usize, b: usize, bound: Bound) {
         if bound < self.most(a, b) {
-            for row in 0..self.size {
-                let through = sum(self.most(row, a), bound);
-                if through < self.most(row, b) {
-                    self.relax(row, b, through);
-                }
+            self.tighten(a, b, bound);
+        }
+    }
+
+    /// Only those bounds can change whose row gets nearer to `b`, and whose column nearer to `a`.
+    fn tighten(&mut self, a: usize, b: usize, bound: Bound) {
+        let Self { size, bounds, ways } = self;
+        let row = |point: usize| &bounds[point * *size..][..*size];
+        ways.clear();
+        for (column, (&known, &onward)) in row(a).iter().zip(row(b)).enumerate() {
+            if sum(bound, onward) < known {
+                ways.push((column, onward));
+            }
+        }
+        for row in bounds.chunks_exact_mut(*size) {
+            let through = sum(row[a], bound);
+            if through < row[b] {
+                relax(row, through, ways);
             }
         }
     }
 
-    /// Tightens a row by the ways through another point, which it reaches within `through`.
-    #[inline]
-    fn relax(&mut self, row: usize, via: usize, through: Bound) {
-        let size = self.size;
-        for column in 0..size {
-            let way = sum(through, self.bounds[via * size + column]);
-            let known = &mut self.bounds[row * size + column];
-            *known = way.min(*known);
-        }
-    }
-
     fn close(&mut self) {
-        for via in 0..self.size {
-            for row in (0..self.size).filter(|&row| row != via) {
-                if self.most(row, via) != NONE {
-                    self.relax(row, via, self.most(row, via));
-                }
+        let Self { size, bounds, ways } = self;
+        for via in 0..*size {
+            ways.clear();
+            let onward = bounds[via * *size..][..*size].iter().copied().enumerate();
+            ways.extend(onward.filter(|&(column, bound)| column != via && bound != NONE));
+            for row in bounds.chunks_exact_mut(*size).filter(|row| row[via] != NONE) {
+                relax(row, row[via], ways);
             }
         }
     }
@@ -135,12 +153,19 @@ impl Zone {
 
     /// Becomes the zone of other points, each one of `old` plus a number.
     pub fn select(&mut self, old: &Self, points: &[(usize, i64)]) {
-        self.size = points.len();
-        self.bounds.clear();
-        for &(a, by) in points {
-            let row = &old.bounds[a * old.size..][..old.size];
-            self.bounds
-                .extend(points.iter().map(|&(b, less)| if row[b] == NONE { NONE } else { row[b] + 2 * (by - less) }));
+        let size = points.len();
+        self.size = size;
+        self.bounds.resize(size * size, SAME);
+        for (row, &(a, _)) in self.bounds.chunks_exact_mut(size).zip(points) {
+            let old = &old.bounds[a * old.size..][..old.size];
+            row.iter_mut().zip(points).for_each(|(bound, &(b, _))| *bound = old[b]);
+        }
+        for (point, &(_, by)) in points.iter().enumerate().filter(|(_, (_, by))| *by != 0) {
+            for other in 0..size {
+                for (at, by) in [(point * size + other, by), (other * size + point, -by)] {
+                    self.bounds[at] = sum(self.bounds[at], at_most(by));
+                }
+            }
         }
     }
 
@@ -167,14 +192,15 @@ impl Zone {
         if std::mem::take(&mut changed) {
             self.close();
         }
-        for row in 0..size {
-            let ahead = self.most(row, NOW);
-            for (point, ceiling) in ceilings.iter().enumerate().skip(1).filter(|(point, _)| *point != row) {
-                let bound = &mut self.bounds[row * size + point];
-                let is_idle = || {
-                    ceiling.lower == Ceiling::UNUSED || ahead != NONE && (*bound >> 1) - (ahead >> 1) > ceiling.lower
-                };
-                if *bound != NONE && is_idle() {
+        for (point, &Ceiling { lower, .. }) in ceilings.iter().enumerate().skip(1) {
+            // In a closed zone, no row goes further than the clock itself.
+            if self.most(NOW, point) >> 1 <= lower {
+                continue;
+            }
+            for (at, row) in self.bounds.chunks_exact_mut(size).enumerate() {
+                let (ahead, bound) = (row[NOW], &mut row[point]);
+                let is_idle = || lower == Ceiling::UNUSED || ahead != NONE && (*bound >> 1) - (ahead >> 1) > lower;
+                if at != point && *bound != NONE && is_idle() {
                     (*bound, changed) = (NONE, true);
                 }
             }
