@@ -16,6 +16,7 @@ pub fn values(text: &str) -> Result<Vec<String>, Error> {
         let refuse = |problem: &str| Error::Options(format!("`{item}` in the values `{text}` {problem}"));
         match item.split_once("..").filter(|_| !item.contains('(')) {
             None if item.is_empty() => return Err(Error::Options(format!("a value is missing in `{text}`"))),
+            None if item.contains(':') && !item.contains('(') => return Err(refuse("is no range: write lo..hi:step")),
             None => values.push(item.to_owned()),
             Some((lo, rest)) => {
                 let (hi, step) = rest.split_once(':').unwrap_or((rest, "1"));
@@ -95,7 +96,7 @@ mod tests {
 
     #[test]
     fn refuses_what_has_no_sensible_values() {
-        for text in ["1,,2", "2..1", "1..2:0", "0.5..0.9", "a..b", "0..1:1e-30"] {
+        for text in ["1,,2", "2..1", "1..2:0", "0.5..0.9", "a..b", "1:9:2", "0..1:1e-30"] {
             assert!(values(text).is_err(), "{text}");
         }
     }

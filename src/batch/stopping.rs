@@ -76,6 +76,13 @@ impl<'a> Target<'a> {
         let with_figure =
             || subject.rsplit_once('.').and_then(|(name, figure)| target(Some(name), Some(figure), &Kind::ALL, false));
         target(Some(subject), None, &Kind::ALL, true).or_else(with_figure).ok_or_else(|| {
+            let stem = subject.rsplit_once('.').map(|(stem, _)| family(stem));
+            if let Some(row) = layout.rows.iter().find(|row| Some(family(&row.name)) == stem) {
+                let figures: Vec<_> =
+                    row.kind.headings().iter().take(row.figures.into()).map(|(name, _)| *name).collect();
+                let (name, figures) = (&row.name, figures.join("`, `"));
+                return Error::Options(format!("`--precision` names `{subject}`, but `{name}` has only `{figures}`"));
+            }
             let rows = layout.rows.iter().map(|row| &row.name);
             let mut names: Vec<_> =
                 rows.chain(&layout.keyed).chain(&layout.requirements).map(|name| family(name)).collect();

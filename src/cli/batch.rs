@@ -4,10 +4,10 @@ use super::arguments::{Compiling, Engine, Source, assignment, size, whole};
 use super::attendant::{self, FIRST_PROGRESS};
 use super::{Outcome, Status, load, output};
 use crate::batch::{self, Advance, BatchHooks, Connector, Output, Point, Precision, Shard};
-use crate::{BatchOptions, Diagnostic, Error, Number, RunOptions};
+use crate::{BatchOptions, Diagnostic, Error, Number, RunOptions, whole_file};
 use clap::Args;
 use indicatif::{HumanCount, HumanDuration, ProgressBar};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 const MOST_EXPLAINED: usize = 3;
@@ -110,7 +110,7 @@ impl Batch {
         let batch = model.batch_with(&options, hooks);
         meter.bar.iter().for_each(ProgressBar::finish_and_clear);
         let batch = batch?;
-        let outcome = present(&batch, json, &self.source.words());
+        let outcome = present(&batch, json, self.out.as_deref(), &self.source.words());
         if !batch.is_complete() {
             let help = match self.out.is_some() || self.checkpoint.is_some() {
                 true => "the same command goes on from here",
@@ -156,7 +156,7 @@ impl Merge {
         let out = self.out.as_deref().map(|path| Output::open(path, false, false, &shards)).transpose()?;
         let batch = crate::Batch::merge(&shards)?;
         out.map_or(Ok(()), |out| out.write(&batch))?;
-        Ok(present(&batch, json, &["MODEL".to_owned()]))
+        Ok(present(&batch, json, self.out.as_deref(), &["MODEL".to_owned()]))
     }
 }
 
@@ -176,8 +176,12 @@ impl Meter {
 }
 
 /// `source` is how a command names the model.
-fn present(batch: &crate::Batch, json: bool, source: &[String]) -> Outcome {
-    let printed = if json { output::json(batch) } else { output::text(batch) };
+fn present(batch: &crate::Batch, json: bool, out: Option<&Path>, source: &[String]) -> Outcome {
+    let printed = match json {
+        _ if out.is_some_and(whole_file::is_stream) => Ok(()),
+        true => output::json(batch),
+        false => output::text(batch),
+    };
     let is_troubled = batch.has_faults() || batch.is_violated();
     let points = || batch.points().take_while(|_| is_troubled);
     let faults = points().take_while(|_| batch.has_faults()).filter_map(|point| fault(&point, source));
