@@ -72,7 +72,7 @@ def _table(table: Path | pandas.DataFrame, name: str) -> _Input:
     return f"<{name}>", columns(table)
 
 
-def tracing(trace: bool | Path | Iterable[Path]) -> dict[str, object]:
-    if isinstance(trace, bool):
+def tracing(trace: bool | Path | Iterable[Path] | None) -> dict[str, object]:
+    if trace is None or isinstance(trace, bool):
         return {"trace": trace}
     return {"traces": [trace] if isinstance(trace, str | os.PathLike) else list(trace)}

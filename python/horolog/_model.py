@@ -208,8 +208,8 @@ class Model:
         if client is not None:
             from ._dask import Cluster
         with nullcontext() if client is None else closing(Cluster(client)) as cluster:
-            native, notices = self._native.batch(options, cluster, progress)
-        warn(notices + native.warnings())
+            native = self._native.batch(options, cluster, progress)
+        warn(native.warnings())
         return Batch(native, self._native)
 
     def explore(

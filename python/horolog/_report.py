@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from . import _native
 from ._arguments import Number
-from ._errors import Diagnostic, Fault, option_error, warn
+from ._errors import Diagnostic, Fault, option_error
 from ._exact import Exact, Value
 from ._result import Result, framed
 
@@ -144,12 +144,11 @@ class Report(Result[_native.Report]):
     def _frame(self, section: str) -> pandas.DataFrame:
         from ._frames import from_columns
 
-        names, columns = self._statistics[section]
+        names, columns = self._native.statistics(section) if self._is_live else self._statistics[section]
         return from_columns(columns, names).copy()
 
 
 def reported(native: _native.Report) -> Report:
-    warn(native.notices(), depth=2)
     report = Report(native)
     if native.fault():
         fault = Fault(report.diagnostics)

@@ -17,6 +17,10 @@ pub fn diagnostics(py: Python<'_>, messages: impl IntoIterator<Item = Message>) 
     messages.into_iter().map(convert).collect()
 }
 
+pub fn warn(py: Python<'_>, message: Message) -> PyResult<()> {
+    py.import(MODULE)?.call_method1("warn", (diagnostics(py, [message])?,)).map(drop)
+}
+
 pub fn exception(py: Python<'_>, error: Error) -> PyErr {
     let class = match &error {
         Error::Read { path, cause } | Error::Write { path, cause } => match cause.raw_os_error() {

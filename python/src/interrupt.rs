@@ -1,7 +1,7 @@
 //! Lets Python's signal handlers run, and so Ctrl-C work, while the interpreter's lock is released.
 
 use crate::errors;
-use horolog::Error;
+use horolog::{Error, Message};
 use pyo3::prelude::*;
 use std::cell::{Cell, OnceCell};
 use std::ops::ControlFlow;
@@ -33,6 +33,11 @@ impl Watch {
             self.looked.set(Instant::now());
         }
         if self.raised.get().is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    /// Warns at once, since the work may go on for hours.
+    pub fn notice(&self, message: Message) {
+        self.call(|py| errors::warn(py, message));
     }
 
     /// Gives `None` if this call or an earlier one raised an exception, or the interpreter is shutting down.

@@ -99,15 +99,15 @@ impl Model {
         run(py, model.into(), &settings, saved.options())
     }
 
-    /// Also gives its notices. `progress` is called with the runs that are done, and those that are needed.
-    fn batch<'py>(
+    /// `progress` is called with the runs that are done, and those that are needed.
+    fn batch(
         &self,
-        py: Python<'py>,
+        py: Python<'_>,
         settings: Settings<'_>,
         cluster: Option<Py<PyAny>>,
         progress: Option<Py<PyAny>>,
-    ) -> PyResult<(Batch, Vec<Bound<'py, PyAny>>)> {
-        let (options, mut cluster, mut notices) = (settings.batch()?, cluster.map(Cluster::new), Vec::new());
+    ) -> PyResult<Batch> {
+        let (options, mut cluster) = (settings.batch()?, cluster.map(Cluster::new));
         let batch = Watch::over(py, |watch| {
             let tell =
                 |done, needed| progress.as_ref().and_then(|tell| watch.call(|py| tell.call1(py, (done, needed))));
@@ -117,12 +117,11 @@ impl Model {
                     watch.poll()
                 }),
                 cluster: cluster.as_mut().map(|cluster| cluster as _),
-                notice: Some(&mut |message| notices.push(message)),
+                notice: Some(&mut |message| watch.notice(message)),
             };
             self.model.batch_with(&options, hooks).inspect(|batch| drop(tell(batch.runs(), batch.runs())))
         });
-        let batch = cluster.and_then(|cluster| cluster.raised).map_or(batch, Err)?;
-        Ok((Batch::new(batch), errors::diagnostics(py, notices)?))
+        cluster.and_then(|cluster| cluster.raised).map_or(batch, Err).map(Batch::new)
     }
 
     fn explore(&self, py: Python<'_>, settings: Settings<'_>) -> PyResult<Exploration> {
@@ -157,16 +156,16 @@ impl Model {
 
 pub fn run(py: Python<'_>, model: Arc<horolog::Model>, settings: &Settings<'_>, usual: RunOptions) -> PyResult<Report> {
     let (options, keeps_trace) = (settings.run(usual)?, settings.flag("trace")?.unwrap_or(false));
-    let (mut trace, mut notices) = (None, Vec::new());
+    let mut trace = None;
     let report = Watch::over(py, |watch| {
         let keep = &mut |kept| trace = Some(kept);
         let hooks = Hooks {
             progress: Some(&mut |_| watch.poll()),
-            notice: Some(&mut |message| notices.push(message)),
+            notice: Some(&mut |message| watch.notice(message)),
             trace: if keeps_trace { Some(keep) } else { None },
             ..Hooks::default()
         };
         model.run_with(&options, hooks)
     })?;
-    Ok(Report::of_run(model, report, options, trace, notices))
+    Ok(Report::of_run(model, report, options, trace))
 }

@@ -8,7 +8,7 @@ use crate::values;
 use horolog::explore::Counterexample;
 use horolog::report::{End, Figures, Section, Value};
 use horolog::trace::{Column, Layout, Trace};
-use horolog::{Exploration, Hooks, Message, RunOptions};
+use horolog::{Exploration, Hooks, RunOptions};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use std::sync::Arc;
@@ -18,7 +18,6 @@ pub struct Report {
     model: Arc<horolog::Model>,
     owner: Owner,
     trace: Option<Trace>,
-    notices: Vec<Message>,
 }
 
 enum Owner {
@@ -36,14 +35,13 @@ impl Report {
         report: horolog::Report,
         options: RunOptions,
         trace: Option<Trace>,
-        notices: Vec<Message>,
     ) -> Self {
-        Self { model, owner: Owner::Run((report, options).into()), trace, notices }
+        Self { model, owner: Owner::Run((report, options).into()), trace }
     }
 
     pub fn of_counterexample(model: Arc<horolog::Model>, exploration: Arc<Exploration>) -> Option<Self> {
         exploration.counterexample()?;
-        Some(Self { model, owner: Owner::Exploration(exploration), trace: None, notices: Vec::new() })
+        Some(Self { model, owner: Owner::Exploration(exploration), trace: None })
     }
 
     fn report(&self) -> &horolog::Report {
@@ -124,10 +122,6 @@ impl Report {
 
     fn diagnostics<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
         errors::diagnostics(py, self.report().diagnostics().iter().map(|one| self.model.message(one.clone())))
-    }
-
-    fn notices<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
-        errors::diagnostics(py, self.notices.clone())
     }
 
     fn html(&self, py: Python<'_>, settings: Settings<'_>) -> PyResult<String> {

@@ -122,10 +122,11 @@ def test_progress_is_told_and_its_exception_leaves_a_checkpoint(path, tmp_path):
     model, told = horolog.load(path), []
     with pytest.raises(KeyboardInterrupt):
         model.batch(10, runs=10**12, checkpoint=tmp_path / "work", progress=stop)
-    with pytest.raises(ZeroDivisionError):
+    with pytest.warns(horolog.ModelWarning, match="the batch goes on") as given, pytest.raises(ZeroDivisionError):
         model.batch(
             10, runs=10**12, checkpoint=tmp_path / "work", progress=lambda *counts: told.append(counts) or 1 / 0
         )
+    assert given[0].filename == __file__
     assert told[0][0] > 0
     assert told[0][1] == 10**12
     model.batch(10, runs=5, progress=lambda *counts: told.append(counts))
