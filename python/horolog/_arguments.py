@@ -42,15 +42,11 @@ def settings(params: Mapping[str, Param]) -> list[tuple[str, str]]:
     return [(name, expression(name, value)) for name, value in params.items()]
 
 
-def axes(vary: Mapping[str, Iterable[Param] | str]) -> list[tuple[str, list[str] | str]]:
+def axis(name: str, values: Iterable[Param] | str) -> list[str] | str:
     """It lists no more values than it takes to have a batch refuse them."""
-    return [
-        (
-            name,
-            values if isinstance(values, str) else [expression(name, one) for one in islice(values, _MOST_POINTS + 1)],
-        )
-        for name, values in vary.items()
-    ]
+    if not isinstance(values, Iterable):
+        raise TypeError(f"the param `{name}` is varied over several values, or a str of them, not {values!r}")
+    return values if isinstance(values, str) else [expression(name, one) for one in islice(values, _MOST_POINTS + 1)]
 
 
 def widths(precision: Number | Mapping[str, Number] | None) -> list[str]:

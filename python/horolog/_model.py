@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from . import _native
-from ._arguments import Engine, Inputs, Number, Param, Path, Policy, axes, settings, tables, tracing, widths
+from ._arguments import Engine, Inputs, Number, Param, Path, Policy, axis, settings, tables, tracing, widths
 from ._batch import Batch
 from ._errors import Diagnostic, option_error, warn
 from ._exploration import Exploration
@@ -188,7 +188,7 @@ class Model:
         options = {
             "until": until,
             "runs": runs,
-            "vary": axes(vary or {}),
+            "vary": [(name, axis(name, values)) for name, values in (vary or {}).items()],
             "experiment": experiment,
             "precision": widths(precision),
             "max_runs": max_runs,
