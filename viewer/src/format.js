@@ -1,8 +1,11 @@
 // Numbers and values as people read them.
 
+const GROUPED = new Intl.NumberFormat("en");
+const COMPACT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
+
 /** @param {number} count */
 function grouped(count) {
-  return count.toLocaleString("en");
+  return GROUPED.format(count);
 }
 
 /** @param {number} count @param {string} noun */
@@ -12,7 +15,7 @@ function counted(count, noun) {
 
 /** At most five characters, to fit inside a shape. @param {number} count */
 function compact(count) {
-  return count < 10_000 ? String(count) : count.toLocaleString("en", { notation: "compact", maximumSignificantDigits: 3 });
+  return count < 10_000 ? String(count) : COMPACT.format(count);
 }
 
 /** @param {number | null | undefined} number @param {number} digits significant ones; whole digits are all kept */

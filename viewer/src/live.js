@@ -23,6 +23,13 @@ class Engine {
     return this.request("act", { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(action) });
   }
 
+  /** Answers the question as the model's policies would, and no more than that. */
+  acceptProposal() {
+    const question = this.stage.run.data.live?.question;
+    if (!question) return this.act({ action: "step" });
+    return this.act(question.kind === "delay" ? { action: "delay", value: question.proposed } : { action: "choose", option: question.proposed });
+  }
+
   /** @param {string} address @param {RequestInit} [options] */
   request(address, options) {
     this.queue = this.queue.then(async () => {
@@ -79,7 +86,7 @@ function handTab(stage, engine, showSource) {
       html(
         "p",
         { class: "actions" },
-        button("Step", () => engine.act({ action: "step" }), { class: "primary", disabled: live.ended !== null, title: "The model's policies decide (→)" }),
+        button("Step", () => engine.act({ action: "step" }), { class: "primary", disabled: live.ended !== null, title: "Take one step. The model's policies answer any question on the way (→)" }),
         button("Undo", () => engine.act({ action: "undo" }), { disabled: !live.canUndo, title: "Take back the last action (u)" }),
         button("Restart", () => engine.act({ action: "restart" })),
       ),

@@ -33,7 +33,7 @@ async function showRun(data) {
       { keys: { N: () => player.toBreak(-1), n: () => player.toBreak(1) }, text: "to a breakpoint" },
       { keys: { "[": () => player.shiftSpeed(-1), "]": () => player.shiftSpeed(1) }, text: "slower, faster" },
       { keys: { g: () => transport.time.focus() }, text: "go to a time" },
-      ...(engine ? [{ keys: { u: () => engine.act({ action: "undo" }) }, text: "undo" }] : []),
+      ...(engine ? [{ keys: { p: () => engine.acceptProposal() }, text: "take the proposed answer" }, { keys: { u: () => engine.act({ action: "undo" }) }, text: "undo" }] : []),
     ],
     "The net": [
       { keys: { "/": () => (model.choose(net), net.finder.field.focus()) }, text: "find a node" },

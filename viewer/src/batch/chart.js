@@ -27,8 +27,9 @@ function lineLegend(lines) {
 /** Round numbers that take in a range. @param {number} least @param {number} most @param {number} count about how many */
 function roundScale(least, most, count) {
   const step = roundStep((most - least > Math.abs(most) * 1e-9 ? most - least : Math.abs(most) || 1) / count);
-  const first = Math.floor(least / step + 1e-9);
-  const steps = Math.max(1, Math.ceil(most / step - 1e-9) - first);
+  // A little may stick out, so that an interval which dips just below 0 does not cost a whole step.
+  const first = Math.floor(least / step + 0.1);
+  const steps = Math.max(1, Math.ceil(most / step - 0.1) - first);
   return {
     place: (/** @type {number} */ value) => (value / step - first) / steps,
     ticks: Array.from({ length: steps + 1 }, (_, index) => ({ share: index / steps, label: tickText((first + index) * step) })),

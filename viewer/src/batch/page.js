@@ -35,6 +35,7 @@ function showBatch({ points, complete = true, seed, shard }) {
     const found = statistics.filter((one) => (one.main || figures.selectedIndex > 0) && `${one.name} ${figureText(one)}`.toLowerCase().includes(wanted));
     const shown = found.slice(0, BATCH_LIMITS.charts);
     const kept = points.filter(({ params }) => [...held].every(([name, select]) => select.selectedIndex === 0 || String(params[name]) === select.value));
+    const changing = shown.filter((statistic) => kept.length > 0 && !isConstant(kept, statistic));
     const free = [...held.keys()].filter((name) => held.get(name)?.selectedIndex === 0);
     const groups = Map.groupBy(kept, ({ params }) => free.map((name) => `${name} = ${params[name]}`).join(", "));
     const lines = [...groups].slice(0, BATCH_LIMITS.lines).map(([label, points]) => ({ label, points }));
@@ -46,7 +47,8 @@ function showBatch({ points, complete = true, seed, shard }) {
       groups.size > lines.length && hint(`Only the first ${lines.length} of ${grouped(groups.size)} lines are drawn. Choose a value above to see another.`),
       found.length === 0 && hint(wanted ? "No statistic has that in its name." : "The model has no statistics and no requirements."),
       found.length > shown.length && hint(`These are the first ${shown.length} of ${grouped(found.length)} statistics. Filter by name to see others.`),
-      abscissa && html("div", { class: "charts" }, shown.map((statistic) => chart(statistic, against.value, abscissa, lines))),
+      abscissa && html("div", { class: "charts" }, changing.map((statistic) => chart(statistic, against.value, abscissa, lines))),
+      abscissa && changing.length < shown.length && hint("What is the same in every run is in the table only."),
       html("div", { class: "wide" }, kept.length === 1 ? pointTable(kept[0], shown) : pointsTable(kept.slice(0, BATCH_LIMITS.rows), [...varied.keys()], shown)),
       kept.length > BATCH_LIMITS.rows && hint(prose(`The table has the first ${BATCH_LIMITS.rows} of ${grouped(kept.length)} points. \`--out F.csv\` writes all.`)),
     );

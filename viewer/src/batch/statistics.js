@@ -28,6 +28,15 @@ function estimateOf(point, { section, name, figure }) {
   return { value: figures[figure], low: low ?? NaN, high: high ?? NaN };
 }
 
+/** Whether a statistic is the same in every run, such as the utilisation of what takes no time. @param {BatchPoint[]} points @param {Statistic} statistic */
+function isConstant(points, statistic) {
+  const first = estimateOf(points[0], statistic)?.value;
+  return points.every((point) => {
+    const { value, low = NaN, high = NaN } = estimateOf(point, statistic) ?? {};
+    return value === first && !(high > low);
+  });
+}
+
 /** @param {Statistic} statistic */
 function figureText({ section, figure }) {
   return section === "requirements" ? "probability of violation" : section === "averages" ? `${figure} over time` : figureName(figure);

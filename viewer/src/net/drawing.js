@@ -1,5 +1,11 @@
 // The SVG of a picture, and its state at the cursor.
 
+// A browser paints all of an SVG element again for any change in it. So the boxes are dealt out to several, and while
+// the run plays these are brought up to date in turn. That bounds the work for one picture, whatever the net's size.
+const BOXES_A_SHEET = 40;
+const SHEETS_A_PICTURE = 2;
+const MOST_SHEETS = 100;
+
 class Drawing {
   /** @param {Stage} stage @param {Picture} picture */
   constructor(stage, picture) {
@@ -17,17 +23,21 @@ class Drawing {
       return [fence, { area: svg("rect", { rx: 10 }), title }];
     }));
     const fences = [...this.fences.values()];
-    this.element = svg(
-      "g",
-      {},
-      svg("g", { class: "fences" }, fences.map(({ area }) => area)),
-      svg("g", {}, Array.from(this.arcs.values(), ({ element }) => element)),
-      svg("g", {}, Array.from(this.shapes.values(), ({ element }) => element)),
+    const size = Math.max(BOXES_A_SHEET, Math.ceil(picture.boxes.length / MOST_SHEETS));
+    /** Each with the frame that it was last read at. */
+    this.sheets = Array.from({ length: Math.ceil(picture.boxes.length / size) }, (_, index) => ({
+      boxes: picture.boxes.slice(index * size, (index + 1) * size),
+      frame: -1,
+      readings: /** @type {ReturnType<typeof readBox>[]} */ ([]),
+    }));
+    this.turn = 0;
+    /** From the bottom up. */
+    this.layers = [
+      svg("g", {}, svg("g", { class: "fences" }, fences.map(({ area }) => area)), Array.from(this.arcs.values(), ({ element }) => element)),
+      ...this.sheets.map(({ boxes }) => svg("g", {}, boxes.map((box) => this.shapes.get(box)?.element))),
       svg("g", {}, fences.map(({ title }) => title)),
-    );
-    /** @type {ReturnType<typeof readBox>[]} */
-    this.readings = [];
-    this.frame = -1;
+    ];
+    this.element = html("div", { class: "net", role: "img", "aria-label": "The net" }, this.layers.map((layer) => svg("svg", {}, layer)));
     /** @type {Map<Box, string>} */
     this.heatCaptions = new Map();
     /** @type {Element[]} */
@@ -56,20 +66,20 @@ class Drawing {
     }
   }
 
-  /** @param {Map<Box, number>} inFlight the tokens that have not been seen to arrive yet @param {number} grain the least change of a share that shows */
-  show(inFlight, grain) {
-    const { run, frame, time } = this.stage;
-    if (frame !== this.frame) {
-      this.frame = frame;
-      this.readings = this.picture.boxes.map((box) => readBox(run, box, frame));
+  /** @param {Map<Box, number>} inFlight the tokens that have not been seen to arrive yet @param {number} grain the least change of a share that shows @param {boolean} whole or only the sheets whose turn it is */
+  show(inFlight, grain, whole) {
+    const { run, frame, time, heat } = this.stage;
+    for (let left = Math.min(this.sheets.length, whole ? Infinity : SHEETS_A_PICTURE); left > 0; left--) {
+      const sheet = this.sheets[this.turn++ % this.sheets.length];
+      if (sheet.frame !== frame) Object.assign(sheet, { frame, readings: sheet.boxes.map((box) => readBox(run, box, frame)) });
+      sheet.boxes.forEach((box, index) => {
+        const { phase, caption, tokens, firing } = sheet.readings[index];
+        const share = firing === undefined ? 0 : Math.floor(run.shareOf(firing, time) / grain + 1e-9) * grain;
+        const state = firing === undefined ? caption : caption + percent(share);
+        const shown = heat ? (this.heatCaptions.get(box) ?? "") : state;
+        this.shapes.get(box)?.show({ phase, caption: shown, tokens: Math.max(0, tokens - (inFlight.get(box) ?? 0)), share });
+      });
     }
-    this.picture.boxes.forEach((box, index) => {
-      const { phase, caption, tokens, firing } = this.readings[index];
-      const share = firing === undefined ? 0 : Math.floor(run.shareOf(firing, time) / grain + 1e-9) * grain;
-      const state = firing === undefined ? caption : caption + percent(share);
-      const shown = this.stage.heat ? (this.heatCaptions.get(box) ?? "") : state;
-      this.shapes.get(box)?.show({ phase, caption: shown, tokens: Math.max(0, tokens - (inFlight.get(box) ?? 0)), share });
-    });
   }
 
   /** Marks the selection with its arcs, whoever takes the step, and what may go next in a run by hand. */

@@ -37,6 +37,6 @@ function svgText(drawing) {
 
   const bounds = boundsOf(drawing.picture);
   const [x, y, width, height] = [bounds.x - 20, bounds.y - 12, bounds.width + 40, bounds.height + 24].map(Math.round);
-  const root = svg("svg", { viewBox: `${x} ${y} ${width} ${height}`, width, height }, svg("rect", { x, y, width, height, fill: colour("paper") }), copy(drawing.element));
+  const root = svg("svg", { viewBox: `${x} ${y} ${width} ${height}`, width, height }, svg("rect", { x, y, width, height, fill: colour("paper") }), drawing.layers.flatMap(copy));
   return `<?xml version="1.0" encoding="UTF-8"?>\n${new XMLSerializer().serializeToString(root)}\n`;
 }

@@ -55,11 +55,11 @@ async function loadLayout(view, picker) {
 
 /** The file has all the text, however far the camera is. @param {NetView} view */
 function exportNet(view) {
-  const { drawing, sheet, stage } = view;
+  const { drawing, stage } = view;
   if (!drawing) return;
-  sheet.dataset.detail = "all";
-  drawing.element.removeAttribute("transform");
-  drawing.show(new Map(), 0.01);
+  drawing.element.dataset.detail = "all";
+  for (const layer of drawing.layers) layer.removeAttribute("transform");
+  drawing.show(new Map(), 0.01, true);
   download(`${stemOf(stage.run)}.svg`, "image/svg+xml", svgText(drawing));
   view.aim();
 }

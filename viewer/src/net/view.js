@@ -5,8 +5,7 @@ const DETAIL = { captions: 0.5, names: 0.3 };
 
 class NetView {
   title = "Net";
-  sheet = svg("svg", { class: "net", role: "img", "aria-label": "The net" });
-  element = html("div", { class: "net-pane" }, this.sheet);
+  element = html("div", { class: "net-pane" });
   /** The user's arrangement for each choice of open groups. @type {Map<string, Data.Layout>} */
   layouts = new Map();
   ownPositions = true;
@@ -20,10 +19,9 @@ class NetView {
     this.stage = stage;
     this.choose = choose;
     this.camera = new Camera(this.element, () => this.aim());
-    this.flights = new Flights(this.camera, () => this.show());
+    this.flights = new Flights(this.camera, () => stage.playing || this.show());
     this.finder = finder(stage, (node) => this.reveal(node));
     this.open = openAtFirst(stage.run);
-    this.element.append(this.flights.canvas);
     this.element.addEventListener("pointerdown", (event) => this.press(event));
     this.tools = netTools(this);
     this.form = formOf(stage.run);
@@ -62,7 +60,7 @@ class NetView {
     this.drawing = new Drawing(stage, picture);
     this.drawing.markBreakpoints();
     this.drawing.heat();
-    fill(this.sheet, this.drawing.element);
+    fill(this.element, this.drawing.element, this.flights.canvas);
     if (fit) this.fit();
     else this.aim();
   }
@@ -79,14 +77,15 @@ class NetView {
   show() {
     if (this.element.hidden) return;
     // A bar that is a few pixels high cannot show a hundredth.
-    this.drawing?.show(this.flights.bound, this.camera.scale < DETAIL.captions ? 0.2 : 0.01);
+    this.drawing?.show(this.flights.bound, this.camera.scale < DETAIL.captions ? 0.2 : 0.01, !this.stage.playing);
     this.drawing?.mark();
   }
 
   aim() {
     const { x, y, scale } = this.camera;
-    this.drawing?.element.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
-    this.sheet.dataset.detail = scale < DETAIL.names ? "shapes" : scale < DETAIL.captions ? "names" : "all";
+    if (!this.drawing) return;
+    for (const layer of this.drawing.layers) layer.setAttribute("transform", `translate(${x} ${y}) scale(${scale})`);
+    this.drawing.element.dataset.detail = scale < DETAIL.names ? "shapes" : scale < DETAIL.captions ? "names" : "all";
     this.show();
   }
 

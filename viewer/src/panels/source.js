@@ -33,6 +33,7 @@ function sourceTab(stage) {
   /** What the user asked to see. @type {Data.Span | undefined} */
   let pointed;
   let drawn = -1;
+  let followed = -1;
 
   function load() {
     const { run } = stage;
@@ -80,13 +81,14 @@ function sourceTab(stage) {
     if (top < 0 || top > element.clientHeight - 2 * LINE_HEIGHT) element.scrollTop += top - element.clientHeight / 3;
   }
 
-  /** Keeps in sight the selected agent, or else whoever steps. */
+  /** Keeps in sight the selected agent, or else whoever steps. Agents, if there are any, come before transitions. */
   function follow() {
     if (element.hidden) return;
     const { run, selectedNode = -1 } = stage;
-    const node = run.nodes[selectedNode]?.kind === "agent" ? selectedNode : run.data.frames.node[stage.frame];
-    const shown = node < 0 && drawn < 0 ? agents[0] : node;
-    if (following.checked && shown >= 0) scrollTo(spanOf(shown));
+    const stepper = run.data.frames.node[stage.frame];
+    const agent = [selectedNode, stepper, followed].find((node) => run.nodes[node]?.kind === "agent");
+    followed = agent ?? agents[0] ?? stepper;
+    if (following.checked && followed >= 0) scrollTo(spanOf(followed));
     draw();
   }
 

@@ -27,8 +27,10 @@ function plotsTab(stage, player) {
 
   function paint() {
     if (stale) list();
-    for (const { series, plot } of plots) {
-      plot.setSize({ width: track.width + TRACK.gutter, height: PLOT_HEIGHT });
+    const { scrollTop, clientHeight } = track.body;
+    const [pitch, width] = [PLOT_HEIGHT + 1, track.width + TRACK.gutter];
+    for (const { series, plot } of plots.slice(Math.floor(scrollTop / pitch), Math.ceil((scrollTop + clientHeight) / pitch))) {
+      if (plot.width !== width) plot.setSize({ width, height: PLOT_HEIGHT });
       plot.setData(thinned(series, track));
     }
     showValues();

@@ -10,7 +10,6 @@ function timelineTab(stage, player) {
   const sheet = html("div", { class: "lanes" }, canvas, names);
   const track = new Track(stage, player, paint);
   track.body.append(sheet);
-  track.body.addEventListener("scroll", paint);
   /** @type {Subject[]} */
   let subjects = [];
   /** @type {(index: number) => Lane} */

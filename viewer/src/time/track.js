@@ -6,7 +6,7 @@ const TRACK = { gutter: 150, margin: 18 };
 class Track {
   width = 0;
 
-  /** @param {Stage} stage @param {Player} player @param {() => void} paint draws the body for the present range */
+  /** @param {Stage} stage @param {Player} player @param {() => void} paint draws what is in sight of the body */
   constructor(stage, player, paint) {
     this.stage = stage;
     this.player = player;
@@ -28,6 +28,7 @@ class Track {
       followPointer(event, (dx) => stage.axis.show(from - (dx * (to - from)) / this.width, to - from), (dragged) => dragged || this.seekTo(event));
     });
     this.element.addEventListener("wheel", (event) => this.turnWheel(event), { passive: false });
+    this.body.addEventListener("scroll", () => this.draw());
     new ResizeObserver(() => this.draw()).observe(this.element);
     stage.on(["range", "theme"], () => this.draw());
     stage.on(["cursor"], () => this.placeCursor());
