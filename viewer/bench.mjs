@@ -4,15 +4,20 @@ import { statSync } from "node:fs";
 import { drawnNames, finish, fromMenu, keys, open, tab, textOf, written } from "./tests/harness.mjs";
 
 const quantile = (numbers, share) => numbers.toSorted((a, b) => a - b)[Math.floor(share * (numbers.length - 1))];
-const spread = (numbers) => `median ${quantile(numbers, 0.5).toFixed(1)} ms, 95% ${quantile(numbers, 0.95).toFixed(1)} ms, worst ${quantile(numbers, 1).toFixed(1)} ms`;
+const spread = (numbers) =>
+  `median ${quantile(numbers, 0.5).toFixed(1)} ms, 95% ${quantile(numbers, 0.95).toFixed(1)} ms, worst ${quantile(numbers, 1).toFixed(1)} ms`;
 
 /** Opens a page, and says how long it took from the start of navigation until it was painted. */
 async function timedOpening(...call) {
   const address = written("view", ...call);
   const opening = await open(address, { reducedMotion: "no-preference" });
-  const took = await opening.page.evaluate(() => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))));
+  const took = await opening.page.evaluate(
+    () => new Promise((done) => requestAnimationFrame(() => setTimeout(() => done(performance.now())))),
+  );
   const size = statSync(new URL(address)).size / 1e6;
-  console.log(`${call.join(" ")}\n  ${size.toFixed(1)} MB, ${await textOf(opening.page, ".step-count")}, opens in ${took.toFixed(0)} ms`);
+  console.log(
+    `${call.join(" ")}\n  ${size.toFixed(1)} MB, ${await textOf(opening.page, ".step-count")}, opens in ${took.toFixed(0)} ms`,
+  );
   for (const notice of await opening.page.locator(".notice span").allInnerTexts()) console.log(`  "${notice}"`);
   return opening;
 }
@@ -62,7 +67,9 @@ const BENCHMARKS = {
     await fromMenu(page, "Open all groups");
     for (const faster of ["", "]]]]", "]]"]) {
       await keys(page, ...faster);
-      console.log(`  ${(await drawnNames(page)).length} nodes at ${await page.getByLabel("Speed").inputValue()}×: ${await play(page)}`);
+      console.log(
+        `  ${(await drawnNames(page)).length} nodes at ${await page.getByLabel("Speed").inputValue()}×: ${await play(page)}`,
+      );
     }
     await close();
   },
@@ -79,7 +86,8 @@ const BENCHMARKS = {
 };
 
 try {
-  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS)) await BENCHMARKS[name]();
+  for (const name of process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS))
+    await BENCHMARKS[name]();
 } finally {
   await finish();
 }

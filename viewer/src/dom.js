@@ -45,7 +45,11 @@ function fill(element, ...children) {
   build(element, {}, children);
 }
 
-/** Writes only a change, since any write has the browser paint again. @param {Element} element @param {string} text */
+/**
+ * Writes only a change, since any write has the browser paint again.
+ * @param {Element} element
+ * @param {string} text
+ */
 function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
@@ -81,7 +85,11 @@ const ICONS = {
 
 /** @param {keyof typeof ICONS} name */
 function icon(name) {
-  return svg("svg", { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" }, svg("path", { d: ICONS[name] }));
+  return svg(
+    "svg",
+    { class: `icon ${name}`, viewBox: "0 0 16 16", "aria-hidden": "true" },
+    svg("path", { d: ICONS[name] }),
+  );
 }
 
 /** @param {string} label @param {() => unknown} click @param {Attributes} attributes */
@@ -89,20 +97,37 @@ function button(label, click, attributes = {}) {
   return html("button", { type: "button", click: () => click(), ...attributes }, label);
 }
 
-/** @param {keyof typeof ICONS} name @param {string} title @param {() => unknown} click @param {Attributes} attributes */
+/**
+ * @param {keyof typeof ICONS} name
+ * @param {string} title
+ * @param {() => unknown} click
+ * @param {Attributes} attributes
+ */
 function iconButton(name, title, click, attributes = {}) {
-  return html("button", { type: "button", class: "plain", title, "aria-label": title, click: () => click(), ...attributes }, icon(name));
+  return html(
+    "button",
+    { type: "button", class: "plain", title, "aria-label": title, click: () => click(), ...attributes },
+    icon(name),
+  );
 }
 
 /** @param {Child[]} headings @param {HTMLTableRowElement[]} rows @param {string} kind */
 function table(headings, rows, kind = "") {
-  const head = html("tr", {}, headings.map((heading) => html("th", { scope: "col" }, heading)));
+  const head = html(
+    "tr",
+    {},
+    headings.map((heading) => html("th", { scope: "col" }, heading)),
+  );
   return html("table", { class: kind }, headings.length > 0 && html("thead", {}, head), html("tbody", {}, rows));
 }
 
 /** @param {(Child | Child[])[]} cells @param {Attributes} attributes */
 function row(cells, attributes = {}) {
-  return html("tr", attributes, cells.map((cell) => html("td", {}, cell)));
+  return html(
+    "tr",
+    attributes,
+    cells.map((cell) => html("td", {}, cell)),
+  );
 }
 
 /** @param {(Child | Child[])[]} children */
@@ -110,7 +135,10 @@ function hint(...children) {
   return html("p", { class: "hint" }, ...children);
 }
 
-/** A sentence of the engine's, in which backquotes mark what is typed. @param {string} text */
+/**
+ * A sentence of the engine's, in which backquotes mark what is typed.
+ * @param {string} text
+ */
 function prose(text) {
   return text.split(/`([^`]*)`/).map((part, index) => (index % 2 ? html("code", {}, part) : part));
 }
@@ -132,20 +160,31 @@ function followPointer(start, move, release = () => {}) {
   const listening = new AbortController();
   const { signal } = listening;
   let dragged = false;
-  addEventListener("pointermove", (event) => {
-    const [dx, dy] = [event.clientX - start.clientX, event.clientY - start.clientY];
-    dragged ||= Math.hypot(dx, dy) > 3;
-    if (dragged) move(dx, dy, event);
-  }, { signal });
+  addEventListener(
+    "pointermove",
+    (event) => {
+      const [dx, dy] = [event.clientX - start.clientX, event.clientY - start.clientY];
+      dragged ||= Math.hypot(dx, dy) > 3;
+      if (dragged) move(dx, dy, event);
+    },
+    { signal },
+  );
   for (const type of ["pointerup", "pointercancel"]) {
-    addEventListener(type, () => {
-      listening.abort();
-      release(dragged || type === "pointercancel");
-    }, { signal });
+    addEventListener(
+      type,
+      () => {
+        listening.abort();
+        release(dragged || type === "pointercancel");
+      },
+      { signal },
+    );
   }
 }
 
-/** A colour of the present theme, for drawing on a canvas. @param {string} name */
+/**
+ * A colour of the present theme, for drawing on a canvas.
+ * @param {string} name
+ */
 function colour(name) {
   return getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
 }

@@ -18,14 +18,22 @@ class Pane {
     this.tools = html("div", { class: "tools" });
     for (const { element, title } of tabs) build(element, { role: "tabpanel", "aria-label": title, hidden: true }, []);
     const bar = html("div", { class: "tab-bar" }, html("div", { role: "tablist" }, this.buttons), this.tools);
-    this.element = html("section", { class: `pane ${name}` }, bar, tabs.map((tab) => tab.element));
+    this.element = html(
+      "section",
+      { class: `pane ${name}` },
+      bar,
+      tabs.map((tab) => tab.element),
+    );
   }
 
   get offered() {
     return this.tabs.filter((tab) => tab.applies?.() ?? true);
   }
 
-  /** With no tab, keeps the chosen one if it still applies. @param {Tab} wanted */
+  /**
+   * With no tab, keeps the chosen one if it still applies.
+   * @param {Tab} wanted
+   */
   choose(wanted = this.chosen) {
     const { offered } = this;
     this.chosen = offered.includes(wanted) ? wanted : offered[0];
@@ -44,7 +52,11 @@ class Pane {
   }
 }
 
-/** A bar that sizes the pane after it. @param {HTMLElement} pane @param {"width" | "height"} side */
+/**
+ * A bar that sizes the pane after it.
+ * @param {HTMLElement} pane
+ * @param {"width" | "height"} side
+ */
 function splitter(pane, side) {
   const size = () => pane.getBoundingClientRect()[side];
   const resize = (/** @type {number} */ pixels) => (pane.style.flexBasis = `${Math.max(34, pixels)}px`);
@@ -60,7 +72,10 @@ function splitter(pane, side) {
   });
 }
 
-/** Follows the system's theme until the user picks one. Returns what switches it. @param {() => void} changed */
+/**
+ * Follows the system's theme until the user picks one. Returns what switches it.
+ * @param {() => void} changed
+ */
 function setUpTheme(changed) {
   const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
@@ -89,13 +104,49 @@ function toast(text) {
   toastTimer = setTimeout(() => (toaster.textContent = ""), 2500 + 40 * text.length);
 }
 
-/** A button that opens a list of actions. @param {string} label @param {[string, () => unknown][]} actions */
+/**
+ * Shows something over the page, until it is closed.
+ * @param {string} title
+ * @param {(Child | Child[])[]} children
+ */
+function showDialog(title, ...children) {
+  const dialog = html("dialog", { "aria-label": title });
+  fill(
+    dialog,
+    html(
+      "div",
+      {},
+      html(
+        "h2",
+        {},
+        title,
+        iconButton("close", "Close", () => dialog.close()),
+      ),
+      ...children,
+    ),
+  );
+  dialog.addEventListener("click", ({ target }) => target === dialog && dialog.close());
+  dialog.addEventListener("close", () => dialog.remove());
+  document.body.append(dialog);
+  dialog.showModal();
+}
+
+/**
+ * A button that opens a list of actions.
+ * @param {string} label
+ * @param {[string, () => unknown][]} actions
+ */
 function menu(label, actions) {
   const list = html("div", { class: "menu", popover: "auto" });
-  fill(list, actions.map(([text, act]) => button(text, () => {
-    list.hidePopover();
-    act();
-  })));
+  fill(
+    list,
+    actions.map(([text, act]) =>
+      button(text, () => {
+        list.hidePopover();
+        act();
+      }),
+    ),
+  );
   const opener = button(`${label} ▾`, () => {
     const { right, bottom } = opener.getBoundingClientRect();
     Object.assign(list.style, { right: `${innerWidth - right}px`, top: `${bottom + 4}px` });

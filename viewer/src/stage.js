@@ -1,6 +1,8 @@
 // What all views share: the run, one cursor, and what the user has chosen. Choices go by key, and so outlast a run.
 
-/** @typedef {"run" | "cursor" | "range" | "selection" | "watched" | "breakpoints" | "heat" | "playing" | "theme"} Change */
+/**
+ * @typedef {"run" | "cursor" | "range" | "selection" | "watched" | "breakpoints" | "heat" | "playing" | "theme"} Change
+ */
 /** @typedef {{kind: "node" | "location", index: number}} Subject */
 
 const WATCHED_AT_FIRST = { locations: 12, queues: 4 };
@@ -11,14 +13,23 @@ class Stage {
   previous = 0;
   playing = false;
   heat = false;
-  /** The key of a node. @type {string | undefined} */
+  /**
+   * The key of a node.
+   * @type {string | undefined}
+   */
   selected;
   /** @type {Map<Change, (() => void)[]>} */
   listeners = new Map();
-  /** The keys of the subjects to break on. @type {Set<string>} */
+  /**
+   * The keys of the subjects to break on.
+   * @type {Set<string>}
+   */
   breakpoints = new Set();
   breakOnViolation = true;
-  /** The user's word on which subjects get a lane and a plot. @type {Map<string, boolean>} */
+  /**
+   * The user's word on which subjects get a lane and a plot.
+   * @type {Map<string, boolean>}
+   */
   watchChoices = new Map();
 
   /** @param {Run} run */
@@ -40,7 +51,10 @@ class Stage {
     for (const listener of this.listeners.get(change) ?? []) listener();
   }
 
-  /** Takes another run of the model, and goes to its end. @param {Run} run */
+  /**
+   * Takes another run of the model, and goes to its end.
+   * @param {Run} run
+   */
   load(run) {
     const goesOn = run.last > this.run.last && this.frame === this.run.last;
     this.run = run;
@@ -131,12 +145,20 @@ function nameOf(run, { kind, index }) {
   return (kind === "node" ? run.nodes : run.data.locations)[index].name;
 }
 
-/** Variables with few values before those that hold times, and the queues that grow longest. @param {Run} run */
+/**
+ * Variables with few values before those that hold times, and the queues that grow longest.
+ * @param {Run} run
+ */
 function worthWatching(run) {
   const { locations } = run.data;
-  const fine = (/** @type {number} */ index) => Number(locations[index].type === "exact" || locations[index].type === "float");
+  const fine = (/** @type {number} */ index) =>
+    Number(locations[index].type === "exact" || locations[index].type === "float");
   const variables = [...locations.keys()].sort((a, b) => fine(a) - fine(b)).slice(0, WATCHED_AT_FIRST.locations);
-  const length = (/** @type {number} */ place) => run.figuresOf(place)?.mean_length ?? run.figuresOf(place)?.max_length ?? 0;
-  const queues = run.nodesOf("queue").sort((a, b) => length(b) - length(a)).slice(0, WATCHED_AT_FIRST.queues);
+  const length = (/** @type {number} */ place) =>
+    run.figuresOf(place)?.mean_length ?? run.figuresOf(place)?.max_length ?? 0;
+  const queues = run
+    .nodesOf("queue")
+    .sort((a, b) => length(b) - length(a))
+    .slice(0, WATCHED_AT_FIRST.queues);
   return new Set([...variables.map(locationSubject), ...queues.map(nodeSubject)].map((subject) => keyOf(run, subject)));
 }

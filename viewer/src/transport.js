@@ -2,7 +2,12 @@
 
 /** @param {Stage} stage @param {Player} player @param {() => void} forward takes a step, or asks the engine for one */
 function transportBar(stage, player, forward) {
-  const play = html("button", { type: "button", class: "primary play-button", title: "Play or pause (Space)", click: () => player.toggle() });
+  const play = html("button", {
+    type: "button",
+    class: "primary play-button",
+    title: "Play or pause (Space)",
+    click: () => player.toggle(),
+  });
   const speed = html(
     "select",
     { "aria-label": "Speed", title: "Speed ([ and ])" },
@@ -10,7 +15,12 @@ function transportBar(stage, player, forward) {
   );
   const scrubber = html("input", { type: "range", min: 0, "aria-label": "Position in the run" });
   const flags = html("div", { class: "flags" });
-  const time = html("input", { class: "time", "aria-label": "Time", title: "Type a time to go to it (g)", spellcheck: "false" });
+  const time = html("input", {
+    class: "time",
+    "aria-label": "Time",
+    title: "Type a time to go to it (g)",
+    spellcheck: "false",
+  });
   const count = html("span", { class: "step-count" });
   speed.addEventListener("change", () => {
     player.setSpeed(Number(speed.value));
@@ -29,8 +39,17 @@ function transportBar(stage, player, forward) {
     const { last, data } = stage.run;
     scrubber.max = String(last);
     count.style.minWidth = `${9 + 2 * grouped(data.frames.steps[last]).length}ch`;
-    fill(flags, data.requirements.map(({ name, frame }) => frame !== null &&
-      button("▼", () => player.goTo(frame), { style: `left:${(100 * frame) / (last || 1)}%`, title: `${name} is violated here` })));
+    fill(
+      flags,
+      data.requirements.map(
+        ({ name, frame }) =>
+          frame !== null &&
+          button("▼", () => player.goTo(frame), {
+            style: `left:${(100 * frame) / (last || 1)}%`,
+            title: `${name} is violated here`,
+          }),
+      ),
+    );
   }
   function showCursor() {
     const { steps } = stage.run.data.frames;
@@ -68,7 +87,10 @@ function transportBar(stage, player, forward) {
   return { element, time };
 }
 
-/** One line on what happens at the cursor. @param {Stage} stage */
+/**
+ * One line on what happens at the cursor.
+ * @param {Stage} stage
+ */
 function narrationBar(stage) {
   const element = html("div", { class: "narration" });
   let shown = -1;
@@ -93,7 +115,11 @@ function narrationBar(stage) {
   return element;
 }
 
-/** @param {Stage} stage @param {Player} player @param {() => void} explain brings the verdicts and messages into sight */
+/**
+ * @param {Stage} stage
+ * @param {Player} player
+ * @param {() => void} explain brings the verdicts and messages into sight
+ */
 function noticeBars(stage, player, explain) {
   const element = html("div", { class: "notices" });
   /** @type {Set<string>} */
@@ -101,23 +127,43 @@ function noticeBars(stage, player, explain) {
   /** @param {"info" | "bad"} kind @param {string} text @param {Child[]} actions */
   const notice = (kind, text, ...actions) =>
     !dismissed.has(text) &&
-    html("div", { class: `notice ${kind}` }, html("b", { "aria-hidden": "true" }, kind === "bad" ? "✕" : "i"), html("span", {}, prose(text)), actions,
-      iconButton("close", "Dismiss", () => (dismissed.add(text), show())));
+    html(
+      "div",
+      { class: `notice ${kind}` },
+      html("b", { "aria-hidden": "true" }, kind === "bad" ? "✕" : "i"),
+      html("span", {}, prose(text)),
+      actions,
+      iconButton("close", "Dismiss", () => (dismissed.add(text), show())),
+    );
   /** @param {string} label @param {number | null} frame */
-  const goThere = (label, frame) => button(frame === null ? "Details" : label, () => {
-    if (frame !== null) player.goTo(frame);
-    explain();
-  });
+  const goThere = (label, frame) =>
+    button(frame === null ? "Details" : label, () => {
+      if (frame !== null) player.goTo(frame);
+      explain();
+    });
 
   function show() {
     const { requirements, report, messages, window, frames } = stage.run.data;
     const violated = requirements.filter(({ verdict }) => verdict === "violated");
     const fault = report.end === "fault" && messages.find(({ severity }) => severity === "error");
-    const more = violated.length > 1 ? `, and so ${violated.length > 2 ? `are ${violated.length - 1} more` : `is ${violated[1].name}`}` : "";
+    const more =
+      violated.length > 1
+        ? `, and so ${violated.length > 2 ? `are ${violated.length - 1} more` : `is ${violated[1].name}`}`
+        : "";
     fill(
       element,
-      violated.length > 0 && notice("bad", `${violated[0].name} is ${violated[0].text}${more}.`, goThere("Go to the violation", violated[0].frame)),
-      fault && notice("bad", `Fault: ${fault.title}`, goThere("Go to the fault", frames.steps[stage.run.last] === report.steps ? stage.run.last : null)),
+      violated.length > 0 &&
+        notice(
+          "bad",
+          `${violated[0].name} is ${violated[0].text}${more}.`,
+          goThere("Go to the violation", violated[0].frame),
+        ),
+      fault &&
+        notice(
+          "bad",
+          `Fault: ${fault.title}`,
+          goThere("Go to the fault", frames.steps[stage.run.last] === report.steps ? stage.run.last : null),
+        ),
       window.text !== null && notice("info", window.text),
     );
   }

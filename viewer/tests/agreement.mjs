@@ -8,10 +8,15 @@ import { report, viewed } from "./harness.mjs";
 function walk(page, key) {
   return page.evaluate((key) => {
     const all = (selector) => [...document.querySelectorAll(selector)];
-    const listed = (selector) => Object.fromEntries(all(selector).map((row) => [row.title, row.querySelector(".value").textContent]));
+    const listed = (selector) =>
+      Object.fromEntries(all(selector).map((row) => [row.title, row.querySelector(".value").textContent]));
     const drawn = (node) => {
       const dot = node.querySelector(".token");
-      return dot ? (getComputedStyle(dot).display !== "none" ? "1" : "0") : node.querySelector(".count").textContent.split("/")[0];
+      return dot
+        ? getComputedStyle(dot).display !== "none"
+          ? "1"
+          : "0"
+        : node.querySelector(".count").textContent.split("/")[0];
     };
     const scrubber = document.querySelector(".scrubber input");
     const seen = [];
@@ -43,7 +48,13 @@ async function agrees(context, steps, ...model) {
     const marking = texts(engine.places, ({ tokens }) => String(tokens));
     assert.deepEqual(
       { step, time, state, places, drawn },
-      { step: engine.steps, time: engine.time, state: texts(engine.state, (value) => String(value ?? "undef")), places: marking, drawn: marking },
+      {
+        step: engine.steps,
+        time: engine.time,
+        state: texts(engine.state, (value) => String(value ?? "undef")),
+        places: marking,
+        drawn: marking,
+      },
     );
   }
   return engine;
@@ -51,12 +62,21 @@ async function agrees(context, steps, ...model) {
 
 test("a net with all five types of transition", async (context) => {
   const { transitions } = await agrees(context, 130, "examples/computer.hl");
-  for (const name of ["submit", "dispatch", "route", "channel", "cpu", "finish"]) assert(transitions[name].firings > 0, name);
+  for (const name of ["submit", "dispatch", "route", "channel", "cpu", "finish"])
+    assert(transitions[name].firings > 0, name);
   assert(transitions.cpu.interruptions > 0);
 });
 
 test("a net with timeouts and many servers", async (context) => {
-  const { transitions } = await agrees(context, 50, "examples/call-centre.hl", "--set", "Operators=2", "--set", "Patience=1");
+  const { transitions } = await agrees(
+    context,
+    50,
+    "examples/call-centre.hl",
+    "--set",
+    "Operators=2",
+    "--set",
+    "Patience=1",
+  );
   assert(transitions.hang_up.firings > 0);
 });
 

@@ -2,7 +2,25 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { cellsOf, goToTime, horolog, keys, node, opacityOf, opened, press, report, scratch, stepOf, tab, textOf, timeOf, valueOf, viewed, written } from "./harness.mjs";
+import {
+  cellsOf,
+  goToTime,
+  horolog,
+  keys,
+  node,
+  opacityOf,
+  opened,
+  press,
+  report,
+  scratch,
+  stepOf,
+  tab,
+  textOf,
+  timeOf,
+  valueOf,
+  viewed,
+  written,
+} from "./harness.mjs";
 
 const SHOP = "viewer/tests/models/shop.hl";
 
@@ -22,7 +40,12 @@ test("one run, from many sides", async (context) => {
       times.push(await timeOf(page));
     }
     assert.deepEqual(times, ["0", "1", "2", "4", "5+eps", "6", "19/3", "6", "5+eps", "4"]);
-    for (const [time, phase] of [["5", "0"], ["5+eps", "1"], ["6.3", "1"], ["19/3", "2"]]) {
+    for (const [time, phase] of [
+      ["5", "0"],
+      ["5+eps", "1"],
+      ["6.3", "1"],
+      ["19/3", "2"],
+    ]) {
       await goToTime(page, time);
       assert.deepEqual([await timeOf(page), await valueOf(page, "phase")], [time, phase]);
     }
@@ -43,7 +66,10 @@ test("one run, from many sides", async (context) => {
     await node(page, "belt").click();
     assert.deepEqual(
       (await cellsOf(page.locator(".tokens tbody tr"))).map((cells) => cells.slice(1)),
-      [["20", "true", "0", "claimed"], ["30", "false", "0", ""]],
+      [
+        ["20", "true", "0", "claimed"],
+        ["30", "false", "0", ""],
+      ],
     );
     await node(page, "pack").click();
     assert.match(await textOf(page, '[aria-label="Why it cannot end"]'), /room in shelf/);
@@ -127,7 +153,10 @@ test("a token travels along its arcs, and is counted when it arrives", async (co
     assert(!places.includes(null));
     assert.equal(await node(page, "shelf").getAttribute("data-tokens"), "0");
   }
-  assert.deepEqual(places, places.toSorted((a, b) => a - b));
+  assert.deepEqual(
+    places,
+    places.toSorted((a, b) => a - b),
+  );
   await page.clock.runFor(200);
   assert.deepEqual([await dotX(), await node(page, "shelf").getAttribute("data-tokens")], [null, "1"]);
 });
@@ -140,7 +169,10 @@ test("a counterexample plays up to its violation", async (context) => {
   assert.match(await textOf(page, ".notice.bad"), /Mutex is violated/);
   await playUntilPaused(page);
   assert.equal(await textOf(page, ".toast"), "Break: Mutex is violated.");
-  assert.deepEqual([await stepOf(page), await valueOf(page, "critical(1)"), await valueOf(page, "critical(2)")], [engine.steps, "true", "true"]);
+  assert.deepEqual(
+    [await stepOf(page), await valueOf(page, "critical(1)"), await valueOf(page, "critical(2)")],
+    [engine.steps, "true", "true"],
+  );
 
   await keys(page, "Home");
   await tab(page, "Verdicts");

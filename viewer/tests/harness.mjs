@@ -14,7 +14,9 @@ assert(process.env.HOROLOG, "set HOROLOG to the path of the binary");
 const binary = resolve(process.env.HOROLOG);
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const folder = mkdtempSync(join(tmpdir(), "horolog-viewer-"));
-const browser = await chromium.launch({ executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim() });
+const browser = await chromium.launch({
+  executablePath: execFileSync("which", ["chromium"], { encoding: "utf8" }).trim(),
+});
 let pages = 0;
 
 export async function finish() {
@@ -26,7 +28,11 @@ export const scratch = (name) => join(folder, name);
 
 /** Paths are from the root of the repository. A violation and a fault are results too. */
 export function horolog(...call) {
-  const { status, stdout, stderr } = spawnSync(binary, call.map(String), { cwd: root, encoding: "utf8", maxBuffer: 2 ** 28 });
+  const { status, stdout, stderr } = spawnSync(binary, call.map(String), {
+    cwd: root,
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
+  });
   assert([0, 1, 3].includes(status), stderr);
   return stdout;
 }
@@ -68,19 +74,19 @@ export const viewed = (test, ...call) => opened(test, written("view", ...call));
 
 /** Serves a model by hand for the length of a test. */
 export async function served(test, ...call) {
-  const server = spawn(binary, ["view", ...call, "--live", "--json", "--no-open"], { cwd: root, stdio: ["ignore", "pipe", "ignore"] });
-  let close;
-  test.after(async () => {
-    try {
-      await close?.();
-    } finally {
-      server.kill();
-    }
+  const server = spawn(binary, ["view", ...call, "--live", "--json", "--no-open"], {
+    cwd: root,
+    stdio: ["ignore", "pipe", "ignore"],
   });
-  const [line] = await Promise.race([once(createInterface(server.stdout), "line"), once(server, "exit")]);
-  const opening = await open(JSON.parse(line).address);
-  ({ close } = opening);
-  return opening.page;
+  try {
+    const [line] = await Promise.race([once(createInterface(server.stdout), "line"), once(server, "exit")]);
+    const { page, close } = await open(JSON.parse(line).address);
+    test.after(() => close().finally(() => server.kill()));
+    return page;
+  } catch (error) {
+    server.kill();
+    throw error;
+  }
 }
 
 // What a user does and sees.
@@ -91,9 +97,11 @@ export const node = (page, name) => page.locator(`.net-pane .node[data-name="${n
 export const textOf = (page, selector) => page.locator(selector).innerText();
 export const timeOf = (page) => page.getByLabel("Time", { exact: true }).inputValue();
 export const stepOf = async (page) => Number((await textOf(page, ".step-count")).split(" ")[1].replaceAll(",", ""));
-export const drawnNames = (page) => page.locator(".net-pane .node").evaluateAll((nodes) => nodes.map(({ dataset }) => dataset.name).sort());
+export const drawnNames = (page) =>
+  page.locator(".net-pane .node").evaluateAll((nodes) => nodes.map(({ dataset }) => dataset.name).sort());
 export const valueOf = (page, name) => textOf(page, `.state tr[title="${name}"] .value`);
-export const cellsOf = (rows) => rows.evaluateAll((all) => all.map(({ cells }) => [...cells].map((cell) => cell.textContent)));
+export const cellsOf = (rows) =>
+  rows.evaluateAll((all) => all.map(({ cells }) => [...cells].map((cell) => cell.textContent)));
 
 /** The opacity of a canvas, by x and y. It reads a copy, since the browser remarks on a canvas that is read often. */
 export async function opacityOf(canvas) {
@@ -102,9 +110,19 @@ export async function opacityOf(canvas) {
     const pen = new OffscreenCanvas(width, height).getContext("2d");
     pen.drawImage(original, 0, 0);
     const { data } = pen.getImageData(0, 0, width, height);
-    return { width, height, opacities: Array.from(data.filter((_, index) => index % 4 === 3), (opacity) => String.fromCharCode(opacity)).join("") };
+    return {
+      width,
+      height,
+      opacities: Array.from(
+        data.filter((_, index) => index % 4 === 3),
+        (opacity) => String.fromCharCode(opacity),
+      ).join(""),
+    };
   });
-  return { width, column: (x) => Array.from({ length: height }, (_, y) => opacities.charCodeAt(y * width + Math.round(x))) };
+  return {
+    width,
+    column: (x) => Array.from({ length: height }, (_, y) => opacities.charCodeAt(y * width + Math.round(x))),
+  };
 }
 
 export async function keys(page, ...pressed) {

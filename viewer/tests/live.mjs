@@ -15,7 +15,8 @@ test("a run by hand", async (context) => {
     await page.locator('[aria-busy="false"]').waitFor();
   }
   const choose = (name) => act(() => page.locator(".options").getByRole("button", { name }).click());
-  const enter = (label, text) => act(async () => (await page.getByLabel(label, { exact: true }).fill(text), keys(page, "Enter")));
+  const enter = (label, text) =>
+    act(async () => (await page.getByLabel(label, { exact: true }).fill(text), keys(page, "Enter")));
   async function stepUntilAsked(selector) {
     for (let steps = 0; (await page.locator(selector).count()) === 0; steps++) {
       assert(steps < 20, `never asked for ${selector}`);
@@ -39,15 +40,16 @@ test("a run by hand", async (context) => {
     assert.equal(await valueOf(page, "picked"), "3");
     await stepUntilAsked('[aria-label="Delay"]');
     await enter("Delay", "9");
-    assert.match(await textOf(page, ".refusal"), /5/);
+    assert.match(await textOf(page, ".trouble"), /5/);
     await enter("Delay", "7/3");
     assert.equal(await timeOf(page), "10/3");
   });
 
   await context.test("running on to a condition, and setting an input", async () => {
     await enter("Condition", "cuont = 4");
-    assert.match(await textOf(page, ".refusal"), /cuont/);
+    assert.match(await textOf(page, ".trouble"), /cuont/);
     await enter("Condition", "count = 4");
+    assert.equal(await page.locator(".trouble").count(), 0);
     assert.deepEqual([await valueOf(page, "count"), await timeOf(page)], ["4", "14"]);
     await act(() => page.locator(".hand").getByLabel("go").selectOption("true"));
     await enter("Condition", "seen");
@@ -70,9 +72,9 @@ test("a run by hand", async (context) => {
   await context.test("saving the model shows its errors, or reloads it", async () => {
     const text = readFileSync(model, "utf8");
     writeFileSync(model, `${text}var extra: Int = <b>\n`);
-    assert.match(await textOf(page, ".hand .message.error"), /var extra: Int = <b>/);
+    assert.match(await textOf(page, ".trouble"), /var extra: Int = <b>/);
     writeFileSync(model, `${text}var extra: Int = 42\n`);
     assert.equal(await valueOf(page, "extra"), "42");
-    assert.equal(await page.locator(".hand .message").count(), 0);
+    assert.equal(await page.locator(".trouble").count(), 0);
   });
 });

@@ -3,19 +3,42 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { drawnNames, fromMenu, goToTime, keys, node, press, report, saved, scratch, tab, textOf, viewed } from "./harness.mjs";
+import {
+  drawnNames,
+  fromMenu,
+  goToTime,
+  keys,
+  node,
+  press,
+  report,
+  saved,
+  scratch,
+  tab,
+  textOf,
+  viewed,
+} from "./harness.mjs";
 
 const LINE = ["examples/production-line.hl", "--until", 200];
 const FOLDED = ["buffer", "goods", "lathe", "press", "ship", "stock", "supply"];
 
-const placesOf = (page) => page.locator(".net-pane .node").evaluateAll((nodes) => Object.fromEntries(nodes.map((one) => [one.dataset.name, one.getAttribute("transform")])));
+const placesOf = (page) =>
+  page
+    .locator(".net-pane .node")
+    .evaluateAll((nodes) => Object.fromEntries(nodes.map((one) => [one.dataset.name, one.getAttribute("transform")])));
 
 /** The pairs of nodes whose shapes or names lie on each other. */
 function overlaps(page) {
   return page.locator(".net-pane .node").evaluateAll((nodes) => {
-    const parts = nodes.flatMap((one) => [...one.querySelectorAll(".shape, .label")].map((part) => ({ name: one.dataset.name, area: part.getBoundingClientRect() })));
+    const parts = nodes.flatMap((one) =>
+      [...one.querySelectorAll(".shape, .label")].map((part) => ({
+        name: one.dataset.name,
+        area: part.getBoundingClientRect(),
+      })),
+    );
     const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-    return parts.flatMap((a) => parts.filter((b) => a.name < b.name && meet(a.area, b.area)).map((b) => [a.name, b.name]));
+    return parts.flatMap((a) =>
+      parts.filter((b) => a.name < b.name && meet(a.area, b.area)).map((b) => [a.name, b.name]),
+    );
   });
 }
 
@@ -33,7 +56,10 @@ async function middleOf(page, name) {
 
 async function assertMoved(page, name, from, dx, dy) {
   const to = await middleOf(page, name);
-  assert(Math.hypot(to.x - from.x - dx, to.y - from.y - dy) < 1, `${name} went from ${from.x}, ${from.y} to ${to.x}, ${to.y}`);
+  assert(
+    Math.hypot(to.x - from.x - dx, to.y - from.y - dy) < 1,
+    `${name} went from ${from.x}, ${from.y} to ${to.x}, ${to.y}`,
+  );
 }
 
 test("a net with segments", async (context) => {
@@ -46,9 +72,17 @@ test("a net with segments", async (context) => {
     const count = await node(page, "press").getAttribute("data-tokens");
     await node(page, "press").click();
     assert.equal((await drawnNames(page)).filter((name) => name.startsWith("press.")).length, 13);
-    const inside = await page.locator('.net-pane [data-name^="press."]').evaluateAll((nodes) => nodes.reduce((sum, { dataset }) => sum + Number(dataset.tokens), 0));
+    const inside = await page
+      .locator('.net-pane [data-name^="press."]')
+      .evaluateAll((nodes) => nodes.reduce((sum, { dataset }) => sum + Number(dataset.tokens), 0));
     assert(inside > 0 && inside === Number(count));
-    assert.deepEqual([await node(page, "press.work").locator(".letter").textContent(), await node(page, "press.inspect").locator(".letter").textContent()], ["I", "X"]);
+    assert.deepEqual(
+      [
+        await node(page, "press.work").locator(".letter").textContent(),
+        await node(page, "press.inspect").locator(".letter").textContent(),
+      ],
+      ["I", "X"],
+    );
     await page.locator('.fold[data-name="press"]').click();
     assert.deepEqual(await drawnNames(page), FOLDED);
   });
@@ -71,7 +105,10 @@ test("a net with segments", async (context) => {
     await assertMoved(page, "buffer", before, 40, 30);
     await page.mouse.move(Math.round(before.x + 40), Math.round(before.y + 30));
     await page.mouse.wheel(0, -200);
-    await page.waitForFunction((width) => document.querySelector('[data-name="buffer"]').getBoundingClientRect().width > 1.3 * width, size.width);
+    await page.waitForFunction(
+      (width) => document.querySelector('[data-name="buffer"]').getBoundingClientRect().width > 1.3 * width,
+      size.width,
+    );
     await assertMoved(page, "buffer", before, 40, 30);
     await keys(page, "0");
     await assertMoved(page, "buffer", before, 0, 0);
@@ -101,7 +138,11 @@ test("a net with segments", async (context) => {
   await context.test("a file that is no layout is refused, with the cause", async () => {
     const before = await placesOf(page);
     const head = '"format": "horolog layout", "version"';
-    for (const [text, cause] of [["[]", "not a Horolog layout"], [`{${head}: 2}`, "version 2"], [`{${head}: 1, "positions": {"a": [1]}}`, "two numbers"]]) {
+    for (const [text, cause] of [
+      ["[]", "not a Horolog layout"],
+      [`{${head}: 2}`, "version 2"],
+      [`{${head}: 1, "positions": {"a": [1]}}`, "two numbers"],
+    ]) {
       writeFileSync(scratch("bad.json"), text);
       await load(scratch("bad.json"));
       await page.locator(".toast", { hasText: cause }).waitFor();
@@ -115,14 +156,21 @@ test("a net with segments", async (context) => {
     assert.equal(await node(page, "press.work").locator(".caption").textContent(), `${Math.round(100 * utilisation)}%`);
     await tab(page, "Statistics");
     assert.match(await textOf(page, ".bottleneck"), /Longest queue: buffer/);
-    assert((await page.getByRole("row", { name: "press.work" }).innerText()).includes(String(Number(utilisation.toPrecision(4)))));
+    assert(
+      (await page.getByRole("row", { name: "press.work" }).innerText()).includes(
+        String(Number(utilisation.toPrecision(4))),
+      ),
+    );
   });
 
   await context.test("the SVG file stands by itself", async () => {
     const { text } = await saved(page, () => fromMenu(page, "Export as SVG"));
     const found = await page.evaluate((text) => {
       const file = new DOMParser().parseFromString(text, "image/svg+xml");
-      return { labels: [...file.querySelectorAll("text")].map((label) => label.textContent), unpainted: file.querySelectorAll(":is(path, rect, ellipse):not([fill])").length };
+      return {
+        labels: [...file.querySelectorAll("text")].map((label) => label.textContent),
+        unpainted: file.querySelectorAll(":is(path, rect, ellipse):not([fill])").length,
+      };
     }, text);
     for (const label of ["buffer", "inspect", "X", "stop"]) assert(found.labels.includes(label), label);
     assert.equal(found.unpainted, 0);

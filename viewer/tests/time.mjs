@@ -43,10 +43,18 @@ test("the views of time share the cursor", async (context) => {
     const plot = (name) => page.locator(".plot", { has: page.locator(`[title="${name}"]`) });
     assert.equal(await plot("shelf").count(), 0);
     await press(page, "Watch shelf in the timeline and plots");
-    assert.deepEqual([await plot("shelf").locator(".plot-value").innerText(), await plot("belt").locator(".plot-value").innerText()], ["1", "2"]);
+    assert.deepEqual(
+      [await plot("shelf").locator(".plot-value").innerText(), await plot("belt").locator(".plot-value").innerText()],
+      ["1", "2"],
+    );
     const { width, column } = await opacityOf(plot("belt").locator("canvas"));
-    const heights = [0.5, 3, 6.5].map((time) => column(width - area.width * (1 - time / END)).filter((opacity) => opacity === 255).length);
-    assert.deepEqual(heights.map((height) => Math.round((3 * height) / heights[0])), [3, 2, 1]);
+    const heights = [0.5, 3, 6.5].map(
+      (time) => column(width - area.width * (1 - time / END)).filter((opacity) => opacity === 255).length,
+    );
+    assert.deepEqual(
+      heights.map((height) => Math.round((3 * height) / heights[0])),
+      [3, 2, 1],
+    );
   });
 
   await context.test("a histogram counts the samples up to the cursor", async () => {

@@ -5,7 +5,12 @@ const LEGIBLE = { boxes: 80, scale: 0.72 };
 /** How far apart near neighbours are put, whatever the unit of a PNML file is. */
 const NEIGHBOUR_DISTANCE = 78;
 
-/** @param {Run} run @param {Picture} picture @param {Data.Layout | undefined} layout @param {boolean} ownPositions */
+/**
+ * @param {Run} run
+ * @param {Picture} picture
+ * @param {Data.Layout | undefined} layout
+ * @param {boolean} ownPositions
+ */
 function arrange(run, picture, layout, ownPositions) {
   const saved = new Map(Object.entries(layout?.positions ?? {}));
   const complete = picture.boxes.every(({ key }) => saved.has(key));
@@ -18,10 +23,15 @@ function arrange(run, picture, layout, ownPositions) {
   }
 }
 
-/** As much as can be read without zooming: all groups, or else the families alone, or else none. @param {Run} run */
+/**
+ * As much as can be read without zooming: all groups, or else the families alone, or else none.
+ * @param {Run} run
+ */
 function openAtFirst(run) {
   const { groups } = run.data;
-  const choices = [groups, groups.filter(({ kind }) => kind === "family")].map((open) => new Set(open.map(({ key }) => key)));
+  const choices = [groups, groups.filter(({ kind }) => kind === "family")].map(
+    (open) => new Set(open.map(({ key }) => key)),
+  );
   const legible = (/** @type {Set<string>} */ open) => {
     const picture = pictureOf(run, open);
     if (picture.boxes.length > LEGIBLE.boxes) return false;
@@ -32,13 +42,23 @@ function openAtFirst(run) {
   return (groups.length > 0 && choices.find(legible)) || new Set();
 }
 
-/** Some tools write the same position for all nodes, which is no layout. @param {Run} run @param {Picture} picture */
+/**
+ * Some tools write the same position for all nodes, which is no layout.
+ * @param {Run} run
+ * @param {Picture} picture
+ */
 function placeAsInFile(run, { boxes }) {
   const positions = boxes.map((box) => (box.kind === "group" ? undefined : run.nodes[box.index].position));
   const points = positions.flatMap((position) => (position ? [{ x: position[0], y: position[1] }] : []));
-  if (points.length < 0.5 * boxes.length || new Set(points.map(({ x, y }) => `${x} ${y}`)).size < Math.max(2, 0.8 * points.length)) return false;
+  if (
+    points.length < 0.5 * boxes.length ||
+    new Set(points.map(({ x, y }) => `${x} ${y}`)).size < Math.max(2, 0.8 * points.length)
+  )
+    return false;
   const sample = points.filter((_, index) => index % Math.ceil(points.length / 100) === 0);
-  const gaps = sample.map((point) => points.reduce((least, other) => Math.min(least, distance(point, other) || Infinity), Infinity)).sort((a, b) => a - b);
+  const gaps = sample
+    .map((point) => points.reduce((least, other) => Math.min(least, distance(point, other) || Infinity), Infinity))
+    .sort((a, b) => a - b);
   const scale = NEIGHBOUR_DISTANCE / gaps[gaps.length >> 2];
   const area = union(points.map(around));
   let unplaced = 0;
@@ -59,11 +79,16 @@ function layoutOf({ boxes, links }, open) {
     ...LAYOUT_FORMAT,
     open: [...open].sort(),
     positions: Object.fromEntries(boxes.map((box) => [box.key, pair(box)])),
-    bends: links.filter(({ bends }) => bends.length > 0).map(({ from, to, bends }) => ({ from: from.key, to: to.key, points: bends.map(pair) })),
+    bends: links
+      .filter(({ bends }) => bends.length > 0)
+      .map(({ from, to, bends }) => ({ from: from.key, to: to.key, points: bends.map(pair) })),
   };
 }
 
-/** With a line for each node and arc, so that version control shows what moved. @param {Data.Layout} layout */
+/**
+ * With a line for each node and arc, so that version control shows what moved.
+ * @param {Data.Layout} layout
+ */
 function layoutText({ format, version, open, positions, bends = [] }) {
   const json = JSON.stringify;
   const lines = (/** @type {string[]} */ items) => items.map((item) => `\n    ${item}`).join(",");
@@ -79,17 +104,24 @@ function layoutText({ format, version, open, positions, bends = [] }) {
 `;
 }
 
-/** Throws an error that says what is wrong. @param {string} text @returns {Data.Layout} */
+/**
+ * Throws an error that says what is wrong.
+ * @param {string} text
+ * @returns {Data.Layout}
+ */
 function parseLayout(text) {
   const layout = JSON.parse(text);
   if (layout?.format !== LAYOUT_FORMAT.format) throw new Error("it is not a Horolog layout");
-  if (layout.version !== LAYOUT_FORMAT.version) throw new Error(`it has version ${layout.version}, and this page reads version ${LAYOUT_FORMAT.version}`);
+  if (layout.version !== LAYOUT_FORMAT.version)
+    throw new Error(`it has version ${layout.version}, and this page reads version ${LAYOUT_FORMAT.version}`);
   /** @param {unknown} list @param {(item: any) => boolean} fits */
   const all = (list, fits) => Array.isArray(list) && list.every(fits);
   const isText = (/** @type {unknown} */ item) => typeof item === "string";
   const isPair = (/** @type {any} */ item) => all(item, Number.isFinite) && item.length === 2;
-  if (typeof layout.positions !== "object" || !all(Object.values(layout.positions ?? [0]), isPair)) throw new Error("`positions` must give two numbers for each key");
+  if (typeof layout.positions !== "object" || !all(Object.values(layout.positions ?? [0]), isPair))
+    throw new Error("`positions` must give two numbers for each key");
   if (!all(layout.open ?? [], isText)) throw new Error("`open` must be a list of keys");
-  if (!all(layout.bends ?? [], (bend) => isText(bend?.from) && isText(bend.to) && all(bend.points, isPair))) throw new Error("each of `bends` must have `from`, `to` and `points`");
+  if (!all(layout.bends ?? [], (bend) => isText(bend?.from) && isText(bend.to) && all(bend.points, isPair)))
+    throw new Error("each of `bends` must have `from`, `to` and `points`");
   return layout;
 }

@@ -9,17 +9,24 @@ class Camera {
   /** Of the pane, as it was last seen. */
   width = 1000;
   height = 400;
-  /** What stays fitted as the pane changes size, until the user moves the camera. @type {Rectangle | undefined} */
+  /**
+   * What stays fitted as the pane changes size, until the user moves the camera.
+   * @type {Rectangle | undefined}
+   */
   fitted;
 
   /** @param {HTMLElement} pane @param {() => void} moved */
   constructor(pane, moved) {
     this.moved = moved;
-    pane.addEventListener("wheel", (event) => {
-      event.preventDefault();
-      const { left, top } = pane.getBoundingClientRect();
-      this.zoom(wheelFactor(event), { x: event.clientX - left, y: event.clientY - top });
-    }, { passive: false });
+    pane.addEventListener(
+      "wheel",
+      (event) => {
+        event.preventDefault();
+        const { left, top } = pane.getBoundingClientRect();
+        this.zoom(wheelFactor(event), { x: event.clientX - left, y: event.clientY - top });
+      },
+      { passive: false },
+    );
     new ResizeObserver(() => {
       if (pane.clientWidth === 0) return;
       [this.width, this.height] = [pane.clientWidth, pane.clientHeight];
@@ -64,7 +71,10 @@ class Camera {
   }
 }
 
-/** A pinch arrives as a wheel with Ctrl, in smaller amounts. @param {WheelEvent} event */
+/**
+ * A pinch arrives as a wheel with Ctrl, in smaller amounts.
+ * @param {WheelEvent} event
+ */
 function wheelFactor(event) {
   const pixels = event.deltaY * (event.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30);
   return Math.exp(-Math.max(-0.5, Math.min(0.5, pixels * (event.ctrlKey ? 0.01 : 0.002))));

@@ -13,15 +13,37 @@ class Drawing {
     this.stage = stage;
     this.picture = picture;
     this.shapes = new Map(picture.boxes.map((box) => [box, shapeOf(run, box)]));
-    this.arcs = new Map(picture.links.map((link) => {
-      const [line, head, label] = [svg("path", { class: "line" }), svg("path", { class: "head" }), link.label ? svg("text", {}, link.label) : undefined];
-      return [link, { line, head, label, track: /** @type {Point[]} */ ([]), element: svg("g", { class: link.varies ? "arc varies" : "arc" }, line, head, label) }];
-    }));
-    this.fences = new Map(picture.fences.map((fence) => {
-      const { name } = run.data.groups[fence.group];
-      const title = svg("text", { class: "fold", "data-name": name }, `${shortened(name, 40)} ⊟`, svg("title", {}, "Click to fold"));
-      return [fence, { area: svg("rect", { rx: 10 }), title }];
-    }));
+    this.arcs = new Map(
+      picture.links.map((link) => {
+        const [line, head, label] = [
+          svg("path", { class: "line" }),
+          svg("path", { class: "head" }),
+          link.label ? svg("text", {}, link.label) : undefined,
+        ];
+        return [
+          link,
+          {
+            line,
+            head,
+            label,
+            track: /** @type {Point[]} */ ([]),
+            element: svg("g", { class: link.varies ? "arc varies" : "arc" }, line, head, label),
+          },
+        ];
+      }),
+    );
+    this.fences = new Map(
+      picture.fences.map((fence) => {
+        const { name } = run.data.groups[fence.group];
+        const title = svg(
+          "text",
+          { class: "fold", "data-name": name },
+          `${shortened(name, 40)} ⊟`,
+          svg("title", {}, "Click to fold"),
+        );
+        return [fence, { area: svg("rect", { rx: 10 }), title }];
+      }),
+    );
     const fences = [...this.fences.values()];
     const size = Math.max(BOXES_A_SHEET, Math.ceil(picture.boxes.length / MOST_SHEETS));
     /** Each with the frame that it was last read at. */
@@ -33,11 +55,34 @@ class Drawing {
     this.turn = 0;
     /** From the bottom up. */
     this.layers = [
-      svg("g", {}, svg("g", { class: "fences" }, fences.map(({ area }) => area)), Array.from(this.arcs.values(), ({ element }) => element)),
-      ...this.sheets.map(({ boxes }) => svg("g", {}, boxes.map((box) => this.shapes.get(box)?.element))),
-      svg("g", {}, fences.map(({ title }) => title)),
+      svg(
+        "g",
+        {},
+        svg(
+          "g",
+          { class: "fences" },
+          fences.map(({ area }) => area),
+        ),
+        Array.from(this.arcs.values(), ({ element }) => element),
+      ),
+      ...this.sheets.map(({ boxes }) =>
+        svg(
+          "g",
+          {},
+          boxes.map((box) => this.shapes.get(box)?.element),
+        ),
+      ),
+      svg(
+        "g",
+        {},
+        fences.map(({ title }) => title),
+      ),
     ];
-    this.element = html("div", { class: "net", role: "img", "aria-label": "The net" }, this.layers.map((layer) => svg("svg", {}, layer)));
+    this.element = html(
+      "div",
+      { class: "net", role: "img", "aria-label": "The net" },
+      this.layers.map((layer) => svg("svg", {}, layer)),
+    );
     /** @type {Map<Box, string>} */
     this.heatCaptions = new Map();
     /** @type {Element[]} */
@@ -45,9 +90,13 @@ class Drawing {
     this.place(picture.boxes);
   }
 
-  /** Puts boxes, and their arcs and fences, where the picture says. @param {Box[]} boxes */
+  /**
+   * Puts boxes, and their arcs and fences, where the picture says.
+   * @param {Box[]} boxes
+   */
   place(boxes) {
-    for (const box of boxes) this.shapes.get(box)?.element.setAttribute("transform", `translate(${box.x.toFixed(1)} ${box.y.toFixed(1)})`);
+    for (const box of boxes)
+      this.shapes.get(box)?.element.setAttribute("transform", `translate(${box.x.toFixed(1)} ${box.y.toFixed(1)})`);
     for (const link of new Set(boxes.flatMap((box) => box.links))) {
       const arc = this.arcs.get(link);
       if (!arc) continue;
@@ -66,18 +115,25 @@ class Drawing {
     }
   }
 
-  /** @param {Map<Box, number>} inFlight the tokens that have not been seen to arrive yet @param {number} grain the least change of a share that shows @param {boolean} whole or only the sheets whose turn it is */
+  /**
+   * @param {Map<Box, number>} inFlight the tokens that have not been seen to arrive yet
+   * @param {number} grain the least change of a share that shows
+   * @param {boolean} whole or only the sheets whose turn it is
+   */
   show(inFlight, grain, whole) {
     const { run, frame, time, heat } = this.stage;
     for (let left = Math.min(this.sheets.length, whole ? Infinity : SHEETS_A_PICTURE); left > 0; left--) {
       const sheet = this.sheets[this.turn++ % this.sheets.length];
-      if (sheet.frame !== frame) Object.assign(sheet, { frame, readings: sheet.boxes.map((box) => readBox(run, box, frame)) });
+      if (sheet.frame !== frame)
+        Object.assign(sheet, { frame, readings: sheet.boxes.map((box) => readBox(run, box, frame)) });
       sheet.boxes.forEach((box, index) => {
         const { phase, caption, tokens, firing } = sheet.readings[index];
         const share = firing === undefined ? 0 : Math.floor(run.shareOf(firing, time) / grain + 1e-9) * grain;
         const state = firing === undefined ? caption : caption + percent(share);
         const shown = heat ? (this.heatCaptions.get(box) ?? "") : state;
-        this.shapes.get(box)?.show({ phase, caption: shown, tokens: Math.max(0, tokens - (inFlight.get(box) ?? 0)), share });
+        this.shapes
+          .get(box)
+          ?.show({ phase, caption: shown, tokens: Math.max(0, tokens - (inFlight.get(box) ?? 0)), share });
       });
     }
   }
@@ -93,9 +149,16 @@ class Drawing {
     const marks = [
       ["stepping", [shapeAt(run.data.frames.node[frame])]],
       ["offered", offered.map(shapeAt)],
-      ["selected", [shapeAt(selectedNode), ...(boxOf.get(selectedNode)?.links ?? []).map((link) => this.arcs.get(link)?.element)]],
+      [
+        "selected",
+        [shapeAt(selectedNode), ...(boxOf.get(selectedNode)?.links ?? []).map((link) => this.arcs.get(link)?.element)],
+      ],
     ];
-    const wanted = new Map(marks.flatMap(([mark, elements]) => elements.flatMap((element) => (element ? [/** @type {const} */ ([element, mark])] : []))));
+    const wanted = new Map(
+      marks.flatMap(([mark, elements]) =>
+        elements.flatMap((element) => (element ? [/** @type {const} */ ([element, mark])] : [])),
+      ),
+    );
     for (const element of this.marked) if (!wanted.has(element)) element.removeAttribute("data-mark");
     for (const [element, mark] of wanted) setAttribute(element, "data-mark", mark);
     this.marked = [...wanted.keys()];
@@ -104,7 +167,10 @@ class Drawing {
   markBreakpoints() {
     const { stage } = this;
     for (const [box, { element }] of this.shapes) {
-      element.classList.toggle("breaks", stage.breakpoints.size > 0 && box.members.some((node) => stage.breaksOn(nodeSubject(node))));
+      element.classList.toggle(
+        "breaks",
+        stage.breakpoints.size > 0 && box.members.some((node) => stage.breaksOn(nodeSubject(node))),
+      );
     }
   }
 
@@ -114,9 +180,13 @@ class Drawing {
     this.element.classList.toggle("heated", this.stage.heat);
     this.heatCaptions.clear();
     for (const [box, { element }] of this.stage.heat ? this.shapes : []) {
-      const hottest = box.members.reduce((most, node) => ((heats.get(node)?.heat ?? -1) > (most?.heat ?? -1) ? heats.get(node) : most), heats.get(-1));
+      const hottest = box.members.reduce(
+        (most, node) => ((heats.get(node)?.heat ?? -1) > (most?.heat ?? -1) ? heats.get(node) : most),
+        heats.get(-1),
+      );
       element.style.setProperty("--heat", String(hottest?.heat ?? 0));
-      if (hottest?.heat >= 0.005) this.heatCaptions.set(box, box.kind === "group" ? `up to ${hottest.text}` : hottest.text);
+      if (hottest?.heat >= 0.005)
+        this.heatCaptions.set(box, box.kind === "group" ? `up to ${hottest.text}` : hottest.text);
     }
   }
 }

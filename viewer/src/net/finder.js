@@ -4,7 +4,13 @@ const MOST_FOUND = 9;
 
 /** @param {Stage} stage @param {(node: number) => void} reveal */
 function finder(stage, reveal) {
-  const field = html("input", { type: "search", placeholder: "Find a node  /", "aria-label": "Find a node", role: "combobox", spellcheck: "false" });
+  const field = html("input", {
+    type: "search",
+    placeholder: "Find a node  /",
+    "aria-label": "Find a node",
+    role: "combobox",
+    spellcheck: "false",
+  });
   const list = html("div", { class: "found", role: "listbox" });
   /** @type {number[]} */
   let found = [];
@@ -14,7 +20,11 @@ function finder(stage, reveal) {
     const { nodes } = stage.run;
     const plain = (/** @type {string} */ text) => text.toLowerCase().replaceAll(" ", "");
     const wanted = plain(field.value);
-    const matches = wanted ? drawnNodes(stage.run).filter((node) => plain(`${nodes[node].name}\n${nodes[node].caption ?? ""}`).includes(wanted)) : [];
+    const matches = wanted
+      ? drawnNodes(stage.run).filter((node) =>
+          plain(`${nodes[node].name}\n${nodes[node].caption ?? ""}`).includes(wanted),
+        )
+      : [];
     found = leastOf(matches, MOST_FOUND, (a, b) => nodes[a].name.length - nodes[b].name.length || a - b);
     chosen = 0;
     show();
@@ -24,7 +34,12 @@ function finder(stage, reveal) {
     const options = found.map((node, index) => {
       const { name, caption, kind } = stage.run.nodes[node];
       const attributes = { role: "option", "aria-selected": String(index === chosen), pointerdown: () => go(node) };
-      return html("div", attributes, html("span", { class: "name" }, caption ? `${name} (${caption})` : name), html("small", {}, kind));
+      return html(
+        "div",
+        attributes,
+        html("span", { class: "name" }, caption ? `${name} (${caption})` : name),
+        html("small", {}, kind),
+      );
     });
     fill(list, options, field.value.trim() !== "" && found.length === 0 && hint("No node has that in its name."));
   }

@@ -2,7 +2,9 @@
 
 const FLIGHT = { longest: 420, shortest: 220, most: 120, mostFrames: 20 };
 
-/** @typedef {{track: Point[], from: number, to: number, count: number, bound?: Box}} Flight from and to are times of the display */
+/**
+ * @typedef {{track: Point[], from: number, to: number, count: number, bound?: Box}} Flight from and to are times of the display
+ */
 
 class Flights {
   /** @type {Flight[]} */
@@ -30,7 +32,11 @@ class Flights {
     this.flying = [];
   }
 
-  /** Sets off the tokens of the cursor's last move. A leap has none. @param {Drawing} drawing @param {number} speed */
+  /**
+   * Sets off the tokens of the cursor's last move. A leap has none.
+   * @param {Drawing} drawing
+   * @param {number} speed
+   */
   launch(drawing, speed) {
     const { run, frame, previous, playing } = drawing.stage;
     if (frame === previous) return;
@@ -42,9 +48,15 @@ class Flights {
     const [first, last] = [Math.min(frame, previous) + 1, Math.max(frame, previous)];
     const now = performance.now();
     const times = { from: now, to: now + (hurried ? FLIGHT.shortest : duration) };
-    for (let step = last; step >= first && step > last - FLIGHT.mostFrames && this.flying.length < FLIGHT.most; step--) {
+    for (
+      let step = last;
+      step >= first && step > last - FLIGHT.mostFrames && this.flying.length < FLIGHT.most;
+      step--
+    ) {
       const flights = flightsAt(drawing, run, step, frame < previous, times);
-      this.flying.push(...(hurried || first < last ? flights.map((flight) => ({ ...flight, bound: undefined })) : flights));
+      this.flying.push(
+        ...(hurried || first < last ? flights.map((flight) => ({ ...flight, bound: undefined })) : flights),
+      );
     }
     if (this.flying.length > 0 && this.request === 0) {
       this.colours = { token: colour("flight"), paper: colour("paper") };
@@ -62,7 +74,13 @@ class Flights {
     const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
     pen.reset();
     pen.scale(devicePixelRatio, devicePixelRatio);
-    Object.assign(pen, { strokeStyle: this.colours.paper, lineWidth: 1.5, font: `bold 10px ${NET_FONT}`, textAlign: "center", textBaseline: "middle" });
+    Object.assign(pen, {
+      strokeStyle: this.colours.paper,
+      lineWidth: 1.5,
+      font: `bold 10px ${NET_FONT}`,
+      textAlign: "center",
+      textBaseline: "middle",
+    });
     for (const { track, from, to, count } of this.flying) {
       if (now < from) continue;
       const point = along(track, (now - from) / (to - from));
@@ -83,7 +101,11 @@ class Flights {
 
 /**
  * Tokens go into whoever takes the step in the first half of the time, and out of it in the second.
- * @param {Drawing} drawing @param {Run} run @param {number} frame @param {boolean} backwards @param {{from: number, to: number}} times
+ * @param {Drawing} drawing
+ * @param {Run} run
+ * @param {number} frame
+ * @param {boolean} backwards
+ * @param {{from: number, to: number}} times
  * @returns {Flight[]}
  */
 function flightsAt(drawing, run, frame, backwards, { from, to }) {
@@ -96,11 +118,24 @@ function flightsAt(drawing, run, frame, backwards, { from, to }) {
     const link = actor?.links.find((link) => link.from === source && link.to === target);
     const arc = link && drawing.arcs.get(link);
     if (!arc) return [];
-    const track = [link.from, ...arc.track, link.to].slice(link.from.kind === "group" ? 1 : 0, link.to.kind === "group" ? -1 : undefined);
+    const track = [link.from, ...arc.track, link.to].slice(
+      link.from.kind === "group" ? 1 : 0,
+      link.to.kind === "group" ? -1 : undefined,
+    );
     const arrives = moves.count[row] > 0 !== backwards;
-    return [{ track: backwards ? track.reverse() : track, count: Math.abs(moves.count[row]), bound: arrives ? place : undefined }];
+    return [
+      {
+        track: backwards ? track.reverse() : track,
+        count: Math.abs(moves.count[row]),
+        bound: arrives ? place : undefined,
+      },
+    ];
   });
   const halved = legs.some(({ bound }) => bound) && legs.some(({ bound }) => !bound);
   const middle = (from + to) / 2;
-  return legs.map((leg) => ({ ...leg, from: halved && leg.bound ? middle : from, to: halved && !leg.bound ? middle : to }));
+  return legs.map((leg) => ({
+    ...leg,
+    from: halved && leg.bound ? middle : from,
+    to: halved && !leg.bound ? middle : to,
+  }));
 }

@@ -16,14 +16,20 @@ function layOut(picture) {
   } else layOutPlainly(picture);
 }
 
-/** Where tokens come from: sources, then what is marked at the start, then the rest. @param {Picture} picture */
+/**
+ * Where tokens come from: sources, then what is marked at the start, then the rest.
+ * @param {Picture} picture
+ */
 function startingPoints({ boxes }) {
   /** @param {Box} box */
   const rank = (box) => (box.links.every((link) => link.from === box) ? 0 : box.marked ? 1 : 2);
   return boxes.toSorted((a, b) => rank(a) - rank(b));
 }
 
-/** Finds the arcs that close cycles, and about how many layers all arcs will span. @param {Picture} picture */
+/**
+ * Finds the arcs that close cycles, and about how many layers all arcs will span.
+ * @param {Picture} picture
+ */
 function orient(picture) {
   /** @type {Set<Link>} */
   const backward = new Set();
@@ -61,7 +67,10 @@ function orient(picture) {
   return { backward, spans };
 }
 
-/** Layers by distance from a starting point, with straight arcs. Its time is linear but for sorting. @param {Picture} picture */
+/**
+ * Layers by distance from a starting point, with straight arcs. Its time is linear but for sorting.
+ * @param {Picture} picture
+ */
 function layOutPlainly(picture) {
   /** @type {Box[][]} */
   const layers = [];
@@ -71,7 +80,9 @@ function layOutPlainly(picture) {
     seen.add(start);
     for (let depth = 0; layer.length > 0; depth++) {
       for (const box of layer) (layers[depth] ??= []).push(box);
-      layer = layer.flatMap((box) => box.links.filter((link) => !seen.has(link.to) && seen.add(link.to)).map((link) => link.to));
+      layer = layer.flatMap((box) =>
+        box.links.filter((link) => !seen.has(link.to) && seen.add(link.to)).map((link) => link.to),
+      );
     }
   }
   const sizes = picture.boxes.map(footprint);
@@ -84,7 +95,9 @@ function layOutPlainly(picture) {
     for (let first = 0; first < layer.length; first += rows) {
       const column = layer.slice(first, first + rows);
       const width = Math.max(...column.map((box) => footprint(box).width));
-      column.forEach((box, index) => Object.assign(box, { x: left + width / 2, y: (index - column.length / 2) * pitch }));
+      column.forEach((box, index) =>
+        Object.assign(box, { x: left + width / 2, y: (index - column.length / 2) * pitch }),
+      );
       left += width + LAYER_GAP;
     }
   }

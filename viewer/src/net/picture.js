@@ -16,7 +16,7 @@
  * @property {number} y
  *
  * @typedef {{from: Box, to: Box, label: string, varies: boolean, twoWay: boolean, bends: Point[]}} Link
- * @typedef {{group: number, depth: number, boxes: Box[], fences: Fence[], links: Link[], fence?: Fence}} Fence the line about an open segment
+ * @typedef {{group: number, boxes: Box[], fences: Fence[], links: Link[], fence?: Fence}} Fence the line about an open segment
  * @typedef {{boxes: Box[], links: Link[], fences: Fence[], boxOf: Map<number, Box>}} Picture
  */
 
@@ -28,7 +28,11 @@ function drawnNodes({ nodes, data }) {
   return [...nodes.keys()].filter((node) => nodes[node].kind !== "agent" || joined.has(node));
 }
 
-/** The groups that hold a node, from the outermost in. @param {Run} run @param {number} node */
+/**
+ * The groups that hold a node, from the outermost in.
+ * @param {Run} run
+ * @param {number} node
+ */
 function groupsOf({ nodes, data }, node) {
   const groups = [];
   for (let group = nodes[node].group; group !== null; group = data.groups[group].parent) groups.unshift(group);
@@ -51,7 +55,7 @@ function pictureOf(run, open) {
     let fence;
     for (const group of folded === undefined ? path : path.slice(0, path.indexOf(folded))) {
       if (groups[group].kind !== "segment") continue;
-      const inner = fences.get(group) ?? { group, depth: fence ? fence.depth + 1 : 0, boxes: [], fences: [], links: [], fence };
+      const inner = fences.get(group) ?? { group, boxes: [], fences: [], links: [], fence };
       if (!fences.has(group)) fence?.fences.push(inner);
       fences.set(group, (fence = inner));
     }
@@ -61,9 +65,25 @@ function pictureOf(run, open) {
     if (!box) {
       // Within its fence, "press.work" is "work".
       const prefix = fence ? `${groups[fence.group].name}.` : "";
-      const label = shortened((folded === undefined && node.caption) || (name.startsWith(prefix) ? name.slice(prefix.length) : name), LONGEST_LABEL);
+      const label = shortened(
+        (folded === undefined && node.caption) || (name.startsWith(prefix) ? name.slice(prefix.length) : name),
+        LONGEST_LABEL,
+      );
       const kind = folded === undefined ? node.kind : "group";
-      box = { key, kind, index: folded ?? index, name, label, labelWidth: textWidth(label, LABEL_SIZE), members: [], marked: false, links: [], fence, x: 0, y: 0 };
+      box = {
+        key,
+        kind,
+        index: folded ?? index,
+        name,
+        label,
+        labelWidth: textWidth(label, LABEL_SIZE),
+        members: [],
+        marked: false,
+        links: [],
+        fence,
+        x: 0,
+        y: 0,
+      };
       boxes.set(key, box);
       fence?.boxes.push(box);
     }
@@ -79,7 +99,11 @@ function linkKey(from, to) {
   return `${from.length} ${from}${to}`;
 }
 
-/** One link for all the arcs from one box to another. @param {Data.Arc[]} arcs @param {Map<number, Box>} boxOf */
+/**
+ * One link for all the arcs from one box to another.
+ * @param {Data.Arc[]} arcs
+ * @param {Map<number, Box>} boxOf
+ */
 function linksOf(arcs, boxOf) {
   /** @type {Map<string, {link: Link, labels: Set<string>}>} */
   const merged = new Map();
@@ -87,11 +111,15 @@ function linksOf(arcs, boxOf) {
     const [from, to] = [boxOf.get(arc.from), boxOf.get(arc.to)];
     if (!from || !to || from === to) continue;
     const key = linkKey(from.key, to.key);
-    const entry = merged.get(key) ?? { link: { from, to, label: "", varies: true, twoWay: false, bends: [] }, labels: new Set() };
+    const entry = merged.get(key) ?? {
+      link: { from, to, label: "", varies: true, twoWay: false, bends: [] },
+      labels: new Set(),
+    };
     merged.set(key, entry);
     entry.link.varies &&= arc.varies;
     // A label on an arc into a folded segment would speak of a transition that is out of sight.
-    if (arc.label && ![from, to].some((box) => box.kind === "group" && box.members.length > 1)) entry.labels.add(arc.label);
+    if (arc.label && ![from, to].some((box) => box.kind === "group" && box.members.length > 1))
+      entry.labels.add(arc.label);
   }
   return [...merged.values()].map(({ link, labels }) => {
     link.label = shortened([...labels].join(", "), LONGEST_LABEL);

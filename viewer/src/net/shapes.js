@@ -12,7 +12,10 @@ class Shape {
   /** @type {Showing} */
   showing = { phase: "", caption: "", tokens: -1, share: -1 };
 
-  /** @param {Pick<Box, "kind" | "label" | "labelWidth">} box @param {{letter?: string, many?: boolean, capacity?: number | null}} options */
+  /**
+   * @param {Pick<Box, "kind" | "label" | "labelWidth">} box
+   * @param {{letter?: string, many?: boolean, capacity?: number | null}} options
+   */
   constructor(box, { letter = "", many = false, capacity = null }) {
     const { x, y } = radii(box);
     const round = box.kind === "place" || box.kind === "queue";
@@ -21,7 +24,14 @@ class Shape {
     const outline = (name, grow = 0, shift = 0) =>
       round
         ? svg("ellipse", { class: name, cx: shift, cy: -shift, rx: x + grow, ry: y + grow })
-        : svg("rect", { class: name, x: shift - x - grow, y: -shift - y - grow, width: 2 * (x + grow), height: 2 * (y + grow), rx: (box.kind === "agent" ? 14 : boxed ? 7 : 2) + grow });
+        : svg("rect", {
+            class: name,
+            x: shift - x - grow,
+            y: -shift - y - grow,
+            width: 2 * (x + grow),
+            height: 2 * (y + grow),
+            rx: (box.kind === "agent" ? 14 : boxed ? 7 : 2) + grow,
+          });
     this.kind = box.kind;
     this.single = box.kind === "place" && !many;
     this.limit = box.kind === "queue" && !many && capacity !== null && capacity < 1000 ? `/${capacity}` : "";
@@ -35,7 +45,14 @@ class Shape {
       outline("halo", 4),
       (many || box.kind === "group") && outline("behind", 0, 3.5),
       outline("shape"),
-      box.kind === "transition" && [this.progress, svg("path", { class: "hatch", d: "M-9-15l6-6M-9-9 3-21M-3-9l12-12M3-9l6-6M-9 15l6-6M-9 21 3 9M-3 21 9 9M3 21l6-6" }), svg("text", { class: "letter", y: 4.5 }, letter)],
+      box.kind === "transition" && [
+        this.progress,
+        svg("path", {
+          class: "hatch",
+          d: "M-9-15l6-6M-9-9 3-21M-3-9l12-12M3-9l6-6M-9 15l6-6M-9 21 3 9M-3 21 9 9M3 21l6-6",
+        }),
+        svg("text", { class: "letter", y: 4.5 }, letter),
+      ],
       box.kind === "transition" && svg("path", { class: "bolt", d: "M17-22l-6 10h4l-2 9 8-12h-4l3-7z" }),
       this.single && svg("circle", { class: "token", r: 6.5 }),
       round && !this.single && this.count,
@@ -70,12 +87,19 @@ function shapeOf(run, box) {
     many: node && node.count > 1,
     capacity: node && isPlace(node) ? node.capacity : null,
   });
-  const title = node ? `${node.name}\n${kindText(node)}` : `${box.name}\n${counted(box.members.length, "node")}. Click to open.`;
+  const title = node
+    ? `${node.name}\n${kindText(node)}`
+    : `${box.name}\n${counted(box.members.length, "node")}. Click to open.`;
   build(shape.element, { "data-name": box.name }, [svg("title", {}, title)]);
   return shape;
 }
 
-/** What a box shows at a frame, but for the share of a delay. `firing` is the row that the share is taken from. @param {Run} run @param {Box} box @param {number} frame */
+/**
+ * What a box shows at a frame, but for the share of a delay. `firing` is the row that the share is taken from.
+ * @param {Run} run
+ * @param {Box} box
+ * @param {number} frame
+ */
 function readBox(run, box, frame) {
   let [tokens, active, blocked, places] = [0, 0, 0, 0];
   /** @type {string} */
@@ -89,15 +113,17 @@ function readBox(run, box, frame) {
     } else phase = run.doingAt(member, frame)?.kind ?? "idle";
   }
   if (box.kind === "group") {
-    const parts = [places > 0 && `${compact(tokens)} ●`, (places < box.members.length) && `${compact(active)} active`];
+    const parts = [places > 0 && `${compact(tokens)} ●`, places < box.members.length && `${compact(active)} active`];
     return { phase: active > 0 ? "active" : "idle", caption: parts.filter(Boolean).join(" · "), tokens };
   }
   const { count } = run.nodes[box.index];
   const family = `× ${grouped(count)}`;
   if (count > 1) return { phase, caption: active > 0 ? `${compact(active)} of ${compact(count)}` : family, tokens };
-  if (box.kind === "agent") return { phase, caption: { step: "steps", delay: "busy", wait: "waits", done: "done" }[phase] ?? "", tokens };
+  if (box.kind === "agent")
+    return { phase, caption: { step: "steps", delay: "busy", wait: "waits", done: "done" }[phase] ?? "", tokens };
   if (phase !== "active") return { phase, caption: phase === "idle" ? "" : phase, tokens };
-  const others = (active > 1 ? `${compact(active)} active, ` : "") + (blocked > 0 ? `${compact(blocked)} blocked, ` : "");
+  const others =
+    (active > 1 ? `${compact(active)} active, ` : "") + (blocked > 0 ? `${compact(blocked)} blocked, ` : "");
   return { phase, caption: others, tokens, firing: run.activeOf(box.index).at(frame, 1)[0] };
 }
 
@@ -126,6 +152,10 @@ function notation() {
       sample("agent", "agent", { caption: "waits" }),
       sample("group", "folded", { caption: "4 ● · 1 active" }),
     ),
-    hint(`${Object.entries(TRANSITION_USES).map(([type, use]) => `${type} ${use}`).join("; ")}. The place at the end of a dashed arc is chosen as the model runs.`),
+    hint(
+      `${Object.entries(TRANSITION_USES)
+        .map(([type, use]) => `${type} ${use}`)
+        .join("; ")}. The place at the end of a dashed arc is chosen as the model runs.`,
+    ),
   );
 }

@@ -3,8 +3,17 @@
 /** @param {NetView} view @returns {Child[]} */
 function netTools(view) {
   const { stage, camera } = view;
-  const heat = button("Heat", () => stage.toggleHeat(), { "aria-pressed": "false", title: "Colour transitions by utilisation, and places by mean length (h)" });
-  const scale = html("span", { class: "legend", hidden: true }, "utilisation and mean length: low", html("i", { class: "ramp" }), "high");
+  const heat = button("Heat", () => stage.toggleHeat(), {
+    "aria-pressed": "false",
+    title: "Colour transitions by utilisation, and places by mean length (h)",
+  });
+  const scale = html(
+    "span",
+    { class: "legend", hidden: true },
+    "utilisation and mean length: low",
+    html("i", { class: "ramp" }),
+    "high",
+  );
   stage.on(["heat"], () => {
     heat.ariaPressed = String(stage.heat);
     scale.hidden = !stage.heat;
@@ -29,14 +38,18 @@ function netTools(view) {
     iconButton("minus", "Zoom out (-)", () => camera.zoom(1 / 1.3)),
     iconButton("plus", "Zoom in (+)", () => camera.zoom(1.3)),
     iconButton("fit", "Fit the net (0)", () => view.fit()),
-    menu("Layout", actions.filter(([, , offered]) => offered).map(([text, act]) => [text, act])),
+    menu(
+      "Layout",
+      actions.filter(([, , offered]) => offered).map(([text, act]) => [text, act]),
+    ),
     picker,
   ];
 }
 
 /** @param {NetView} view */
 function saveLayout({ stage, drawing, open }) {
-  if (drawing) download(`${stemOf(stage.run)}.layout.json`, "application/json", layoutText(layoutOf(drawing.picture, open)));
+  if (drawing)
+    download(`${stemOf(stage.run)}.layout.json`, "application/json", layoutText(layoutOf(drawing.picture, open)));
 }
 
 /** @param {NetView} view @param {HTMLInputElement} picker */
@@ -53,7 +66,10 @@ async function loadLayout(view, picker) {
   picker.value = "";
 }
 
-/** The file has all the text, however far the camera is. @param {NetView} view */
+/**
+ * The file has all the text, however far the camera is.
+ * @param {NetView} view
+ */
 function exportNet(view) {
   const { drawing, stage } = view;
   if (!drawing) return;

@@ -6,7 +6,10 @@ const DETAIL = { captions: 0.5, names: 0.3 };
 class NetView {
   title = "Net";
   element = html("div", { class: "net-pane" });
-  /** The user's arrangement for each choice of open groups. @type {Map<string, Data.Layout>} */
+  /**
+   * The user's arrangement for each choice of open groups.
+   * @type {Map<string, Data.Layout>}
+   */
   layouts = new Map();
   ownPositions = true;
   /** Whether the user has opened or folded anything. */
@@ -14,7 +17,11 @@ class NetView {
   /** @type {Drawing | undefined} */
   drawing;
 
-  /** @param {Stage} stage @param {Player} player @param {(option: number) => void} choose answers the question of a run by hand */
+  /**
+   * @param {Stage} stage
+   * @param {Player} player
+   * @param {(option: number) => void} choose answers the question of a run by hand
+   */
   constructor(stage, player, choose) {
     this.stage = stage;
     this.choose = choose;
@@ -71,7 +78,11 @@ class NetView {
     const same = form === this.form;
     this.form = form;
     if (!same && this.layouts.size === 0 && !this.refolded) this.open = openAtFirst(this.stage.run);
-    if (this.drawing) this.draw(same ? layoutOf(this.drawing.picture, this.open) : undefined, !same && this.camera.fitted !== undefined);
+    if (this.drawing)
+      this.draw(
+        same ? layoutOf(this.drawing.picture, this.open) : undefined,
+        !same && this.camera.fitted !== undefined,
+      );
   }
 
   show() {
@@ -116,11 +127,17 @@ class NetView {
     });
   }
 
-  /** In a run by hand, a click on what is selected and may go next lets it go. @param {number | undefined} node */
+  /**
+   * In a run by hand, a click on what is selected and may go next lets it go.
+   * @param {number | undefined} node
+   */
   click(node) {
     const { stage } = this;
     const question = stage.frame === stage.run.last ? stage.run.data.live?.question : undefined;
-    const option = question?.kind === "turn" && node === stage.selectedNode ? question.options.findIndex((offered) => offered.node === node) : -1;
+    const option =
+      question?.kind === "turn" && node === stage.selectedNode
+        ? question.options.findIndex((offered) => offered.node === node)
+        : -1;
     if (option >= 0) this.choose(option);
     else stage.select(node);
   }
@@ -134,7 +151,10 @@ class NetView {
     this.draw();
   }
 
-  /** Folds the innermost open group about a node. @param {number | undefined} node */
+  /**
+   * Folds the innermost open group about a node.
+   * @param {number | undefined} node
+   */
   fold(node) {
     if (node === undefined) return;
     const path = groupsOf(this.stage.run, node);
@@ -146,7 +166,8 @@ class NetView {
   reveal(node) {
     this.setOpen(groupsOf(this.stage.run, node), true);
     const box = this.drawing?.picture.boxOf.get(node);
-    if (box && (this.camera.scale < 0.7 || !this.camera.sees(box))) this.camera.centre(box, Math.max(1, this.camera.scale));
+    if (box && (this.camera.scale < 0.7 || !this.camera.sees(box)))
+      this.camera.centre(box, Math.max(1, this.camera.scale));
     this.stage.select(node);
   }
 
@@ -164,7 +185,10 @@ class NetView {
   }
 }
 
-/** What a drawing depends on. @param {Run} run */
+/**
+ * What a drawing depends on.
+ * @param {Run} run
+ */
 function formOf({ nodes, data }) {
   return data.live ? JSON.stringify([nodes.map(({ key, kind }) => [key, kind]), data.arcs]) : "";
 }

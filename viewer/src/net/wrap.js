@@ -43,7 +43,12 @@ function wrap(picture) {
   for (const box of picture.boxes) Object.assign(box, moved(box, rowOf(box)));
 }
 
-/** Gaps between layers that few arcs cross, at about equal distances. @param {Picture} picture @param {Rectangle} whole @param {number} rows */
+/**
+ * Gaps between layers that few arcs cross, at about equal distances.
+ * @param {Picture} picture
+ * @param {Rectangle} whole
+ * @param {number} rows
+ */
 function chooseCuts(picture, whole, rows) {
   const solids = [...picture.boxes.map(areaOf), ...picture.fences.map(fenceArea)].sort((a, b) => a.x - b.x);
   const gaps = [];

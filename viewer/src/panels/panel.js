@@ -41,7 +41,12 @@ function panel(stage, title, changes, make) {
   return { title, element, shown: show };
 }
 
-/** A part that is built again whenever `stamp` changes. @param {Follow} follow @param {() => unknown} stamp @param {() => (Child | Child[])[]} make */
+/**
+ * A part that is built again whenever `stamp` changes.
+ * @param {Follow} follow
+ * @param {() => unknown} stamp
+ * @param {() => (Child | Child[])[]} make
+ */
 function rebuilt(follow, stamp, make) {
   const element = html("div");
   /** @type {unknown} */
@@ -61,7 +66,7 @@ function section(title, ...children) {
 
 /** @param {Stage} stage @param {number} node */
 function nodeLink(stage, node) {
-  return button(stage.run.nodes[node].name, () => stage.select(node), { class: "link name" });
+  return button(stage.run.labelOf(node), () => stage.select(node), { class: "link name" });
 }
 
 /** @param {Follow} follow @param {HTMLButtonElement} element @param {() => boolean} pressed */
@@ -70,15 +75,29 @@ function toggle(follow, element, pressed) {
   return element;
 }
 
-/** The buttons that break on a subject and that watch it. @param {Stage} stage @param {Subject} subject @param {Follow} follow */
+/**
+ * The buttons that break on a subject and that watch it.
+ * @param {Stage} stage
+ * @param {Subject} subject
+ * @param {Follow} follow
+ */
 function subjectToggles(stage, subject, follow) {
   const { run } = stage;
   const hasValue = subject.kind === "location" || isPlace(run.nodes[subject.index]);
   return html(
     "span",
     { class: "toggles" },
-    hasValue && toggle(follow, iconButton("lane", `Watch ${nameOf(run, subject)} in the timeline and plots`, () => stage.toggleWatch(subject)), () => stage.watches(subject)),
-    toggle(follow, iconButton("stop", `Break when ${breakText(run, subject)}`, () => stage.toggleBreakpoint(subject)), () => stage.breaksOn(subject)),
+    hasValue &&
+      toggle(
+        follow,
+        iconButton("lane", `Watch ${nameOf(run, subject)} in the timeline and plots`, () => stage.toggleWatch(subject)),
+        () => stage.watches(subject),
+      ),
+    toggle(
+      follow,
+      iconButton("stop", `Break when ${breakText(run, subject)}`, () => stage.toggleBreakpoint(subject)),
+      () => stage.breaksOn(subject),
+    ),
   );
 }
 

@@ -6,7 +6,12 @@ const DOING_SIGNS = { step: "▸", delay: "◔", busy: "◔", wait: "‖", block
 /** @param {Stage} stage @returns {Tab} */
 function stateTab(stage) {
   let rebuildLists = () => {};
-  const filter = html("input", { type: "search", placeholder: "Filter by name", "aria-label": "Filter by name", input: () => rebuildLists() });
+  const filter = html("input", {
+    type: "search",
+    placeholder: "Filter by name",
+    "aria-label": "Filter by name",
+    input: () => rebuildLists(),
+  });
   const lists = panel(stage, "State", [], (follow, rebuild) => {
     rebuildLists = rebuild;
     const { run } = stage;
@@ -14,10 +19,26 @@ function stateTab(stage) {
     filter.hidden = wanted === "" && run.nodes.length + run.data.locations.length < 40;
     /** @param {string} title @param {Subject[]} subjects @param {typeof valueRow} rowOf */
     const list = (title, subjects, rowOf) => {
-      const found = subjects.filter((subject) => nameOf(run, subject).toLowerCase().includes(wanted));
-      return found.length > 0 && section(title, table([], found.slice(0, MOST_ROWS).map((subject) => rowOf(stage, subject, follow)), "state"), leftOut(found.length));
+      const found = subjects.filter((subject) =>
+        `${nameOf(run, subject)}\n${subject.kind === "node" ? run.labelOf(subject.index) : ""}`
+          .toLowerCase()
+          .includes(wanted),
+      );
+      return (
+        found.length > 0 &&
+        section(
+          title,
+          table(
+            [],
+            found.slice(0, MOST_ROWS).map((subject) => rowOf(stage, subject, follow)),
+            "state",
+          ),
+          leftOut(found.length),
+        )
+      );
     };
-    const locations = (/** @type {boolean} */ input) => [...run.data.locations.keys()].filter((index) => run.data.locations[index].input === input).map(locationSubject);
+    const locations = (/** @type {boolean} */ input) =>
+      [...run.data.locations.keys()].filter((index) => run.data.locations[index].input === input).map(locationSubject);
     const sections = [
       list("Agents", run.nodesOf("agent").map(nodeSubject), agentRow),
       list("Inputs", locations(true), valueRow),
@@ -35,7 +56,9 @@ function agentRow(stage, subject, follow) {
   const agent = subject.index;
   const { count } = run.nodes[agent];
   const [sign, doing] = [html("span", { class: "sign", "aria-hidden": "true" }), html("div", { class: "doing" })];
-  const element = row([[sign, nodeLink(stage, agent)], doing, subjectToggles(stage, subject, follow)], { class: "agent" });
+  const element = row([[sign, nodeLink(stage, agent)], doing, subjectToggles(stage, subject, follow)], {
+    class: "agent",
+  });
   follow(() => {
     const text = count > 1 ? `${grouped(count)} agents, too many to list` : doingText(run, agent, stage.frame);
     setText(sign, DOING_SIGNS[run.doingAt(agent, stage.frame)?.kind ?? "wait"]);
@@ -53,12 +76,19 @@ function valueRow(stage, subject, follow) {
   const name = nameOf(run, subject);
   const [value, history] = [html("span", { class: "value" }), html("span", { class: "was" })];
   const label = subject.kind === "node" ? nodeLink(stage, subject.index) : html("span", { class: "name" }, name);
-  const element = row([label, html("div", { class: "reading" }, value, history), subjectToggles(stage, subject, follow)], { title: name });
+  const element = row(
+    [label, html("div", { class: "reading" }, value, history), subjectToggles(stage, subject, follow)],
+    { title: name },
+  );
   follow(() => {
     const changed = story.frames[countUpTo(story.frames, stage.frame) - 1] ?? 0;
     const now = changed > 0 && changed === stage.frame;
     setText(value, text(stage.frame) || "–");
-    setText(history, now ? `◂ was ${text(changed - 1) || "unwritten"}` : changed > 0 ? `since ${rounded(run.times[changed], 5)}` : "");
+    setText(
+      history,
+      now ? `◂ was ${text(changed - 1) || "unwritten"}` : changed > 0 ? `since ${rounded(run.times[changed], 5)}` : "",
+    );
+    setAttribute(history, "title", history.textContent ?? "");
     element.classList.toggle("changed", now);
   });
   return element;

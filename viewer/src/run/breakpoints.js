@@ -2,10 +2,20 @@
 
 /** @typedef {{reason: string, frames: ArrayLike<number>}} Breakpoint */
 
-/** What it means to break on a subject. @param {Run} run @param {Subject} subject */
+/**
+ * What it means to break on a subject.
+ * @param {Run} run
+ * @param {Subject} subject
+ */
 function breakText(run, subject) {
   const kind = subject.kind === "node" ? run.nodes[subject.index].kind : "location";
-  const verbs = { location: "changes", place: "gains or loses a token", queue: "gains or loses a token", transition: "fires", agent: "takes a step" };
+  const verbs = {
+    location: "changes",
+    place: "gains or loses a token",
+    queue: "gains or loses a token",
+    transition: "fires",
+    agent: "takes a step",
+  };
   return `${nameOf(run, subject)} ${verbs[kind]}`;
 }
 
@@ -22,7 +32,9 @@ function breakFrames(run, { kind, index }) {
 /** @param {Stage} stage @returns {Breakpoint[]} */
 function breakpointsOf(stage) {
   const { run } = stage;
-  const violations = run.data.requirements.flatMap(({ name, frame }) => (frame === null ? [] : [{ reason: `${name} is violated`, frames: [frame] }]));
+  const violations = run.data.requirements.flatMap(({ name, frame }) =>
+    frame === null ? [] : [{ reason: `${name} is violated`, frames: [frame] }],
+  );
   const chosen = stage.breakpoints.size > 0 ? subjectsOf(run).filter((subject) => stage.breaksOn(subject)) : [];
   return [
     ...(stage.breakOnViolation ? violations : []),
@@ -30,11 +42,19 @@ function breakpointsOf(stage) {
   ];
 }
 
-/** The nearest break after a frame, or before it. Frame 0 has starting values, which are no changes. @param {Breakpoint[]} breakpoints @param {number} from @param {1 | -1} direction */
+/**
+ * The nearest break after a frame, or before it. Frame 0 has starting values, which are no changes.
+ * @param {Breakpoint[]} breakpoints
+ * @param {number} from
+ * @param {1 | -1} direction
+ */
 function nextBreak(breakpoints, from, direction) {
   const hits = breakpoints.map(({ reason, frames }) => ({
     reason,
     frame: frames[direction > 0 ? countUpTo(frames, from) : countUpTo(frames, from - 1) - 1],
   }));
-  return hits.filter(({ frame }) => frame > 0).sort((a, b) => direction * (a.frame - b.frame)).at(0);
+  return hits
+    .filter(({ frame }) => frame > 0)
+    .sort((a, b) => direction * (a.frame - b.frame))
+    .at(0);
 }

@@ -28,7 +28,10 @@ class Player {
     this.goTo(this.stage.frame + direction);
   }
 
-  /** Goes to where all the steps of the next instant, or the last, are done. @param {1 | -1} direction */
+  /**
+   * Goes to where all the steps of the next instant, or the last, are done.
+   * @param {1 | -1} direction
+   */
   instant(direction) {
     const { run, frame, time } = this.stage;
     if (direction > 0) this.goTo(run.instantOf(Math.min(run.last, frame + 1)).last);
@@ -42,15 +45,20 @@ class Player {
     toast(hit ? `Break: ${hit.reason}.` : `No breakpoint is met ${direction > 0 ? "after" : "before"} this step.`);
   }
 
-  /** Goes to where all the steps at a time are done. @param {string} typed such as "2.5", "1/3" or "5+eps" */
+  /**
+   * Goes to where all the steps at a time are done.
+   * @param {string} typed such as "2.5", "1/3" or "5+eps"
+   */
   toTime(typed) {
     const { run } = this.stage;
     const text = typed.replace(/\s/g, "").replace("ε", "eps");
     const time = numberOf(text);
     if (!Number.isFinite(time)) return toast(`“${typed}” is not a time. Write one as 2.5, 1/3 or 5+eps.`);
-    if (time < run.times[0] || time > run.end) toast(`This page holds the times from ${run.timeText(0)} to ${rounded(run.end, 12)}.`);
+    if (time < run.times[0] || time > run.end)
+      toast(`This page holds the times from ${run.timeText(0)} to ${rounded(run.end, 12)}.`);
     // 5 and 5+ε are one float, so their texts tell them apart.
-    const later = (/** @type {number} */ frame) => run.times[frame] === time && epsilonsOf(run.timeText(frame)) > epsilonsOf(text);
+    const later = (/** @type {number} */ frame) =>
+      run.times[frame] === time && epsilonsOf(run.timeText(frame)) > epsilonsOf(text);
     this.goTo(firstFailing(0, run.frameAt(time) + 1, (frame) => !later(frame)) - 1, time);
   }
 
@@ -95,11 +103,18 @@ class Player {
     this.request = requestAnimationFrame(tick);
   }
 
-  /** The times between a frame and the next, and how long they take to play. @param {number} frame */
+  /**
+   * The times between a frame and the next, and how long they take to play.
+   * @param {number} frame
+   */
   gapAfter(frame) {
     const { times, last, end } = this.stage.run;
     const [from, to] = [times[frame], frame < last ? times[frame + 1] : end];
-    return { from, to, pace: to > from ? Math.min(PACE.longestGap, (PACE.meanGap * (to - from) * last) / (end - times[0])) : 0 };
+    return {
+      from,
+      to,
+      pace: to > from ? Math.min(PACE.longestGap, (PACE.meanGap * (to - from) * last) / (end - times[0])) : 0,
+    };
   }
 
   /** @param {number} milliseconds */

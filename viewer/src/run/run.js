@@ -48,9 +48,20 @@ class Run {
     });
   }
 
-  /** The positions of the nodes of some kinds. @param {Data.NetNode["kind"][]} kinds */
+  /**
+   * The positions of the nodes of some kinds.
+   * @param {Data.NetNode["kind"][]} kinds
+   */
   nodesOf(...kinds) {
     return [...this.nodes.keys()].filter((node) => kinds.includes(this.nodes[node].kind));
+  }
+
+  /**
+   * What a PNML file calls a node, or else its name.
+   * @param {number} node
+   */
+  labelOf(node) {
+    return this.nodes[node].caption || this.nodes[node].name;
   }
 
   /** @param {number} frame */
@@ -58,12 +69,18 @@ class Run {
     return this.data.frames.time.text(frame, "exact");
   }
 
-  /** The last frame that is not after a time. @param {number} time */
+  /**
+   * The last frame that is not after a time.
+   * @param {number} time
+   */
   frameAt(time) {
     return Math.max(0, countUpTo(this.times, time) - 1);
   }
 
-  /** The first and last frames at the instant of a frame. @param {number} frame */
+  /**
+   * The first and last frames at the instant of a frame.
+   * @param {number} frame
+   */
   instantOf(frame) {
     const text = this.timeText(frame);
     return {
@@ -77,7 +94,11 @@ class Run {
     return this.data.moves.tokens[this.movesOf(place).rowAt(frame)] ?? 0;
   }
 
-  /** `undefined` for a sparse location that has not been written. @param {number} location @param {number} frame */
+  /**
+   * `undefined` for a sparse location that has not been written.
+   * @param {number} location
+   * @param {number} frame
+   */
   valueAt(location, frame) {
     const row = this.writesOf(location).rowAt(frame);
     return row < 0 ? undefined : this.data.writes.value.text(row, this.data.locations[location].type);
@@ -87,7 +108,9 @@ class Run {
   doingAt(node, frame) {
     const { doings, statuses } = this.data;
     const row = this.doingsOf(node).rowAt(frame);
-    return row < 0 ? undefined : { ...statuses[doings.status[row]], until: doings.until[row], since: doings.frame[row] };
+    return row < 0
+      ? undefined
+      : { ...statuses[doings.status[row]], until: doings.until[row], since: doings.frame[row] };
   }
 
   /** @param {number} transition @param {number} frame @returns {{phase: Phase, active: number, blocked: number}} */
@@ -100,7 +123,12 @@ class Run {
     return { phase: blocked > 0 || status?.kind === "blocked" ? "blocked" : "idle", active, blocked };
   }
 
-  /** A transition counts as interrupted at that step, and then until it next starts. @param {number} transition @param {number} frame @param {number} active */
+  /**
+   * A transition counts as interrupted at that step, and then until it next starts.
+   * @param {number} transition
+   * @param {number} frame
+   * @param {number} active
+   */
   interruptedAt(transition, frame, active) {
     const node = this.nodes[transition];
     if (node.kind !== "transition" || node.type !== "I" || node.count > 1) return false;
@@ -110,7 +138,10 @@ class Run {
     return outcome[row] === OUTCOME.interrupted && (active === 0 || ended[row] === frame);
   }
 
-  /** When a firing started, and when its delay is to end. @param {number} row */
+  /**
+   * When a firing started, and when its delay is to end.
+   * @param {number} row
+   */
   periodOf(row) {
     const { frame, ripe, since, due } = this.data.firings;
     return {
@@ -119,7 +150,11 @@ class Run {
     };
   }
 
-  /** The share of a firing's delay that is spent at a time. @param {number} row @param {number} time */
+  /**
+   * The share of a firing's delay that is spent at a time.
+   * @param {number} row
+   * @param {number} time
+   */
   shareOf(row, time) {
     const { since, due } = this.periodOf(row);
     return due > since ? Math.min(1, (time - since) / (due - since)) : 1;
@@ -131,14 +166,23 @@ class Run {
     return claimed >= 0 && claimed <= frame;
   }
 
-  /** The attributes of a token, as text. @param {number} row */
+  /**
+   * The attributes of a token, as text.
+   * @param {number} row
+   */
   attributesOf(row) {
     const { place, attributes } = this.data.tokens;
     const start = this.attributeStarts()[row];
-    return /** @type {Data.Place} */ (this.nodes[place[row]]).attributes.map(({ type }, index) => attributes.text(start + index, type));
+    return /** @type {Data.Place} */ (this.nodes[place[row]]).attributes.map(({ type }, index) =>
+      attributes.text(start + index, type),
+    );
   }
 
-  /** The engine's statistics for a place or a transition. @param {number} index @returns {Record<string, number | null> | undefined} */
+  /**
+   * The engine's statistics for a place or a transition.
+   * @param {number} index
+   * @returns {Record<string, number | null> | undefined}
+   */
   figuresOf(index) {
     const node = this.nodes[index];
     const part = isPlace(node) ? this.data.report.places : this.data.report.transitions;

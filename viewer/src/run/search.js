@@ -15,7 +15,12 @@ function remembered(make) {
   };
 }
 
-/** The first of `from..to` at which `holds` fails, given that it holds before and fails after. @param {number} from @param {number} to @param {(index: number) => boolean} holds */
+/**
+ * The first of `from..to` at which `holds` fails, given that it holds before and fails after.
+ * @param {number} from
+ * @param {number} to
+ * @param {(index: number) => boolean} holds
+ */
 function firstFailing(from, to, holds) {
   while (from < to) {
     const middle = (from + to) >>> 1;
@@ -25,17 +30,30 @@ function firstFailing(from, to, holds) {
   return from;
 }
 
-/** How many of some ascending numbers are at most `limit`. @param {ArrayLike<number>} ascending @param {number} limit */
+/**
+ * How many of some ascending numbers are at most `limit`.
+ * @param {ArrayLike<number>} ascending
+ * @param {number} limit
+ */
 function countUpTo(ascending, limit) {
   return firstFailing(0, ascending.length, (index) => ascending[index] <= limit);
 }
 
-/** The least of some ascending numbers that is above `limit`. @param {ArrayLike<number>} ascending @param {number} limit */
+/**
+ * The least of some ascending numbers that is above `limit`.
+ * @param {ArrayLike<number>} ascending
+ * @param {number} limit
+ */
 function nextAbove(ascending, limit) {
   return ascending[countUpTo(ascending, limit)] ?? Infinity;
 }
 
-/** The rows of one frame. @param {Numbers} frames @param {number} frame @param {number} most */
+/**
+ * The rows of one frame.
+ * @param {Numbers} frames
+ * @param {number} frame
+ * @param {number} most
+ */
 function rowsAt(frames, frame, most) {
   const first = countUpTo(frames, frame - 1);
   return Array.from({ length: Math.min(most, countUpTo(frames, frame) - first) }, (_, index) => first + index);
@@ -49,7 +67,10 @@ class Story {
     this.frames = frames;
   }
 
-  /** The last row that is not after a frame, or -1. @param {number} frame */
+  /**
+   * The last row that is not after a frame, or -1.
+   * @param {number} frame
+   */
   rowAt(frame) {
     return this.rows[countUpTo(this.frames, frame) - 1] ?? -1;
   }
@@ -105,7 +126,11 @@ class Stretches {
     return countUpTo(this.story.frames, frame) - countUpTo(this.sortedEnds(), frame);
   }
 
-  /** The rows that last at a frame, oldest first. @param {number} frame @param {number} most */
+  /**
+   * The rows that last at a frame, oldest first.
+   * @param {number} frame
+   * @param {number} most
+   */
   at(frame, most) {
     const rows = [];
     const begun = countUpTo(this.story.frames, frame);

@@ -5,7 +5,10 @@ const STEPS_IN_VIEW = 70;
 class Axis {
   /** Gives each step the same width, which sets apart those of one instant. */
   byStep = false;
-  /** What the user chose for that, if anything. @type {boolean | undefined} */
+  /**
+   * What the user chose for that, if anything.
+   * @type {boolean | undefined}
+   */
   chosen;
   from = 0;
   to = 1;
@@ -21,7 +24,9 @@ class Axis {
     const { run } = this.stage;
     this.byStep = this.chosen ?? run.end === run.times[0];
     this.from = this.start;
-    this.to = this.start + (this.end - this.start) * Math.min(1, (STEPS_IN_VIEW * Math.max(1, run.nodes.length / 10)) / run.last);
+    this.to =
+      this.start +
+      (this.end - this.start) * Math.min(1, (STEPS_IN_VIEW * Math.max(1, run.nodes.length / 10)) / run.last);
   }
 
   toggle() {
@@ -44,7 +49,11 @@ class Axis {
     return this.byStep ? this.stage.frame : this.stage.time;
   }
 
-  /** Where a frame is. Any past the last is at the end. @param {number} frame @returns {number} */
+  /**
+   * Where a frame is. Any past the last is at the end.
+   * @param {number} frame
+   * @returns {number}
+   */
   at(frame) {
     const { run } = this.stage;
     return frame > run.last ? this.end : this.byStep ? frame : run.times[frame];
@@ -83,13 +92,22 @@ class Axis {
     else if (this.cursor < this.from - slack) this.show(this.cursor - width / 2, width);
   }
 
-  /** Round positions, with their labels. @param {number} pixels */
+  /**
+   * Round positions, with their labels.
+   * @param {number} pixels
+   */
   ticks(pixels) {
-    const step = Math.max(this.byStep || this.stage.run.data.discrete ? 1 : 0, roundStep(((this.to - this.from) * 90) / pixels));
+    const step = Math.max(
+      this.byStep || this.stage.run.data.discrete ? 1 : 0,
+      roundStep(((this.to - this.from) * 90) / pixels),
+    );
     const first = Math.ceil(this.from / step);
     return Array.from({ length: Math.max(0, Math.floor(this.to / step) - first + 1) }, (_, index) => {
       const position = (first + index) * step;
-      return { position, label: rounded(this.byStep ? this.stage.run.data.frames.steps[this.frameAt(position)] : position, 14) };
-    });
+      return {
+        position,
+        label: rounded(this.byStep ? this.stage.run.data.frames.steps[this.frameAt(position)] : position, 14),
+      };
+    }).filter(({ label }, index, all) => label !== all[index - 1]?.label);
   }
 }

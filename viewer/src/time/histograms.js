@@ -8,15 +8,28 @@ function histogramsTab(stage) {
     const { observations } = stage.run.data;
     const shown = observations.slice(0, HISTOGRAM.most);
     return [
-      html("div", { class: "cards" }, shown.map((_, observation) => histogram(stage, observation, follow))),
-      observations.length > shown.length && hint(`Only the first ${shown.length} of ${grouped(observations.length)} are drawn.`),
+      html(
+        "div",
+        { class: "cards" },
+        shown.map((_, observation) => histogram(stage, observation, follow)),
+      ),
+      observations.length > shown.length &&
+        hint(`Only the first ${shown.length} of ${grouped(observations.length)} are drawn.`),
     ];
   });
-  const key = html("span", { class: "legend" }, html("span", {}, html("i", { class: "solid" }), "up to the cursor"), html("span", {}, html("i", { class: "outline" }), "all on this page"));
+  const key = html(
+    "span",
+    { class: "legend" },
+    html("span", {}, html("i", { class: "solid" }), "up to the cursor"),
+    html("span", {}, html("i", { class: "outline" }), "all on this page"),
+  );
   return { ...tab, tools: [key], applies: () => stage.run.data.observations.length > 0 };
 }
 
-/** Bins of a round width. Whole numbers that are few enough get one each. @param {Float64Array} values */
+/**
+ * Bins of a round width. Whole numbers that are few enough get one each.
+ * @param {Float64Array} values
+ */
 function binsOf(values) {
   let [least, most, whole] = [Infinity, -Infinity, true];
   for (const value of values) {
@@ -24,14 +37,22 @@ function binsOf(values) {
     most = Math.max(most, value);
     whole &&= Number.isInteger(value);
   }
-  const width = Math.max(whole ? 1 : 0, roundStep(Math.max(most / HISTOGRAM.bins - least / HISTOGRAM.bins, Math.abs(most) * 1e-7) || 1));
+  const width = Math.max(
+    whole ? 1 : 0,
+    roundStep(Math.max(most / HISTOGRAM.bins - least / HISTOGRAM.bins, Math.abs(most) * 1e-7) || 1),
+  );
   // 0.3 / 0.1 falls just short of 3.
   const binOf = (/** @type {number} */ value) => Math.floor(value / width + 1e-8);
   const first = binOf(least);
   const bins = new Uint8Array(values.map((value) => binOf(value) - first));
   const totals = new Array(binOf(most) - first + 1).fill(0);
   for (const bin of bins) totals[bin]++;
-  return { bins, totals, single: least === most || (whole && width === 1), edge: (/** @type {number} */ bin) => rounded(least === most ? least : (first + bin) * width, 8) };
+  return {
+    bins,
+    totals,
+    single: least === most || (whole && width === 1),
+    edge: (/** @type {number} */ bin) => rounded(least === most ? least : (first + bin) * width, 8),
+  };
 }
 
 /** @param {Stage} stage @param {number} observation @param {Follow} follow */
@@ -44,20 +65,38 @@ function histogram(stage, observation, follow) {
   const { bins, totals, single, edge } = binsOf(values);
   const { width, height, side } = HISTOGRAM;
   const [pitch, tallest] = [Math.min(60, (width - 2 * side) / totals.length), Math.max(...totals)];
-  const top = (/** @type {number} */ count) => height - (count === 0 ? 0 : Math.max(1, (count / tallest) * (height - 16)));
-  const bar = (/** @type {number} */ bin, /** @type {number} */ count) => `M${side + bin * pitch + 1} ${height}V${top(count)}h${pitch - 2}V${height}z`;
-  const labelEvery = roundStep(Math.ceil((Math.max(...[0, 1, totals.length - 1].map((bin) => textWidth(edge(bin), 11))) + 16) / pitch));
+  const top = (/** @type {number} */ count) =>
+    height - (count === 0 ? 0 : Math.max(1, (count / tallest) * (height - 16)));
+  const bar = (/** @type {number} */ bin, /** @type {number} */ count) =>
+    `M${side + bin * pitch + 1} ${height}V${top(count)}h${pitch - 2}V${height}z`;
+  const labelEvery = roundStep(
+    Math.ceil((Math.max(...[0, 1, totals.length - 1].map((bin) => textWidth(edge(bin), 11))) + 16) / pitch),
+  );
   const labelled = [...(single ? totals : [...totals, 0]).keys()].filter((bin) => bin % labelEvery === 0);
   const soFar = svg("path", { class: "so-far" });
   const summary = html("figcaption");
   const chart = svg(
     "svg",
-    { class: "histogram", viewBox: `0 0 ${width} ${height + 18}`, width, role: "img", "aria-label": `Histogram of ${observations[observation]}` },
+    {
+      class: "histogram",
+      viewBox: `0 0 ${width} ${height + 18}`,
+      width,
+      role: "img",
+      "aria-label": `Histogram of ${observations[observation]}`,
+    },
     svg("path", { class: "rule", d: `M${side} ${top(tallest)}H${width - side}M${side} ${height}H${width - side}` }),
     svg("text", { x: width - side, y: top(tallest) - 4, "text-anchor": "end" }, `tallest: ${grouped(tallest)}`),
-    totals.map((count, bin) => svg("path", { class: "all", d: bar(bin, count) }, svg("title", {}, `${single ? edge(bin) : `${edge(bin)} up to ${edge(bin + 1)}`}: ${grouped(count)}`))),
+    totals.map((count, bin) =>
+      svg(
+        "path",
+        { class: "all", d: bar(bin, count) },
+        svg("title", {}, `${single ? edge(bin) : `${edge(bin)} up to ${edge(bin + 1)}`}: ${grouped(count)}`),
+      ),
+    ),
     soFar,
-    labelled.map((bin) => svg("text", { x: side + (bin + (single ? 0.5 : 0)) * pitch, y: height + 14, "text-anchor": "middle" }, edge(bin))),
+    labelled.map((bin) =>
+      svg("text", { x: side + (bin + (single ? 0.5 : 0)) * pitch, y: height + 14, "text-anchor": "middle" }, edge(bin)),
+    ),
   );
 
   const counts = totals.map(() => 0);
@@ -69,7 +108,10 @@ function histogram(stage, observation, follow) {
     while (taken < wanted) counts[bins[taken++]]++;
     while (taken > wanted) counts[bins[--taken]]--;
     setAttribute(soFar, "d", counts.map((count, bin) => bar(bin, count)).join(""));
-    setText(summary, `${grouped(taken)} of ${counted(values.length, "sample")}${taken > 0 ? ` · mean ${rounded(sums[taken - 1] / taken)} · last ${rounded(values[taken - 1])}` : ""}`);
+    setText(
+      summary,
+      `${grouped(taken)} of ${counted(values.length, "sample")}${taken > 0 ? ` · mean ${rounded(sums[taken - 1] / taken)} · last ${rounded(values[taken - 1])}` : ""}`,
+    );
   });
   return html("figure", { class: "card" }, title, chart, summary);
 }

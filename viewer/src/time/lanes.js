@@ -13,7 +13,11 @@
  * @property {ArrayLike<number>} [interruptions] and those that get a cross
  */
 
-/** The values of a variable or the lengths of a place. @param {Run} run @param {Subject} subject */
+/**
+ * The values of a variable or the lengths of a place.
+ * @param {Run} run
+ * @param {Subject} subject
+ */
 function seriesOf(run, { kind, index }) {
   const story = kind === "location" ? run.writesOf(index) : run.movesOf(index);
   const numbers = kind === "location" ? run.data.writes.value.floats : run.data.moves.tokens;
@@ -29,7 +33,10 @@ function seriesOf(run, { kind, index }) {
   return {
     story,
     limits,
-    /** The number after so many of its changes. @param {number} changes */
+    /**
+     * The number after so many of its changes.
+     * @param {number} changes
+     */
     after: (changes) => (changes > 0 ? numbers[story.rows[changes - 1]] : before),
     /** @param {number} frame */
     text: (frame) => (kind === "location" ? (run.valueAt(index, frame) ?? "") : String(run.lengthAt(index, frame))),
@@ -57,7 +64,11 @@ function valueLane(run, subject) {
     look(frame) {
       const { least, most } = limits();
       const number = after(countUpTo(story.frames, frame));
-      return { style: Number.isNaN(number) ? "none" : "value", text: () => (isFlag ? "" : text(frame)), level: (number - least) / (most - least || 1) };
+      return {
+        style: Number.isNaN(number) ? "none" : "value",
+        text: () => (isFlag ? "" : text(frame)),
+        level: (number - least) / (most - least || 1),
+      };
     },
   };
 }
@@ -70,7 +81,7 @@ function agentLane(run, agent) {
     look(frame) {
       const doing = run.doingAt(agent, frame);
       if (!doing || doing.kind === "done") return { style: "none", text: () => (doing ? "done" : ""), level: 0 };
-      const text = () => statementOf(run, doing);
+      const text = () => (doing.kind === "wait" ? doing.text : statementOf(run, doing));
       return { style: doing.kind === "wait" ? "waiting" : "active", text, level: 1 };
     },
   };
@@ -83,12 +94,24 @@ function transitionLane(run, transition) {
   const { ended, outcome } = run.data.firings;
   const room = Number(servers) * count;
   return {
-    changes: [frames, run.activeOf(transition).sortedEnds(), run.unfinishedOf(transition).sortedEnds(), run.doingsOf(transition).frames],
+    changes: [
+      frames,
+      run.activeOf(transition).sortedEnds(),
+      run.unfinishedOf(transition).sortedEnds(),
+      run.doingsOf(transition).frames,
+    ],
     steps: run.stepsOf(transition).frames,
-    interruptions: type === "I" ? rows.filter((row) => outcome[row] === OUTCOME.interrupted).map((row) => ended[row]).sort() : [],
+    interruptions:
+      type === "I"
+        ? rows
+            .filter((row) => outcome[row] === OUTCOME.interrupted)
+            .map((row) => ended[row])
+            .sort()
+        : [],
     look(frame) {
       const { phase, active } = run.activityAt(transition, frame);
-      if (active > 0) return { style: "active", text: () => (room === 1 ? "" : String(active)), level: room > 0 ? active / room : 1 };
+      if (active > 0)
+        return { style: "active", text: () => (room === 1 ? "" : String(active)), level: room > 0 ? active / room : 1 };
       return { style: phase === "blocked" ? "blocked" : "none", text: () => "", level: 1 };
     },
   };

@@ -13,13 +13,24 @@ function plotsTab(stage, player) {
   function list() {
     for (const { plot } of plots) plot.destroy();
     const subjects = watchedSubjects(stage).sort((a, b) => Number(b.kind === "node") - Number(a.kind === "node"));
-    fill(track.body, subjects.length === 0 && hint("Nothing is watched. Choose variables and places under State, to plot them here."));
+    fill(
+      track.body,
+      subjects.length === 0 && hint("Nothing is watched. Choose variables and places under State, to plot them here."),
+    );
     plots = subjects.slice(0, MOST_PLOTS).map((subject) => {
       const value = html("div", { class: "plot-value" });
-      const holder = html("div", { class: "plot" }, html("div", { class: "plot-name" }, laneName(stage, subject), value));
+      const holder = html(
+        "div",
+        { class: "plot" },
+        html("div", { class: "plot-name" }, laneName(stage, subject), value),
+      );
       track.body.append(holder);
       const type = subject.kind === "node" ? "int" : stage.run.data.locations[subject.index].type;
-      return { series: seriesOf(stage.run, subject), plot: new uPlot(plotOptions(stage.axis, type), [[], []], holder), value };
+      return {
+        series: seriesOf(stage.run, subject),
+        plot: new uPlot(plotOptions(stage.axis, type), [[], []], holder),
+        value,
+      };
     });
     if (subjects.length > MOST_PLOTS) track.body.append(hint(`Only the first ${MOST_PLOTS} are plotted.`));
     stale = false;
@@ -29,7 +40,10 @@ function plotsTab(stage, player) {
     if (stale) list();
     const { scrollTop, clientHeight } = track.body;
     const [pitch, width] = [PLOT_HEIGHT + 1, track.width + TRACK.gutter];
-    for (const { series, plot } of plots.slice(Math.floor(scrollTop / pitch), Math.ceil((scrollTop + clientHeight) / pitch))) {
+    for (const { series, plot } of plots.slice(
+      Math.floor(scrollTop / pitch),
+      Math.ceil((scrollTop + clientHeight) / pitch),
+    )) {
       if (plot.width !== width) plot.setSize({ width, height: PLOT_HEIGHT });
       plot.setData(thinned(series, track));
     }
@@ -48,7 +62,10 @@ function plotsTab(stage, player) {
   return { title: "Plots", element: track.element, tools: track.tools() };
 }
 
-/** The names of a type's values, if they have names. @param {Data.ValueType | undefined} type */
+/**
+ * The names of a type's values, if they have names.
+ * @param {Data.ValueType | undefined} type
+ */
 function membersOf(type) {
   return type === "bool" ? ["false", "true"] : Array.isArray(type) ? type : undefined;
 }
@@ -78,17 +95,34 @@ function plotOptions(axis, type) {
         ...axisStyle(),
         size: TRACK.gutter,
         space: 20,
-        ...(whole && { incrs: Array.from({ length: 57 }, (_, index) => [1, 2, 5][index % 3] * 10 ** Math.floor(index / 3)) }),
+        ...(whole && {
+          incrs: Array.from({ length: 57 }, (_, index) => [1, 2, 5][index % 3] * 10 ** Math.floor(index / 3)),
+        }),
         values: (_, splits) => splits.map((split) => (members ? shortened(members[split] ?? "", 9) : tickText(split))),
       },
     ],
-    series: [{}, { stroke: colour("value"), fill: colour("value-soft"), width: 1.5, points: { show: false }, paths: uPlot.paths.stepped?.({ align: 1 }) }],
+    series: [
+      {},
+      {
+        stroke: colour("value"),
+        fill: colour("value-soft"),
+        width: 1.5,
+        points: { show: false },
+        paths: uPlot.paths.stepped?.({ align: 1 }),
+      },
+    ],
   };
 }
 
 /** @returns {import("uplot").Axis} */
 function axisStyle() {
-  return { stroke: colour("muted"), font: `11px ${NET_FONT}`, grid: { stroke: colour("line"), width: 1 }, ticks: { show: false }, gap: 6 };
+  return {
+    stroke: colour("muted"),
+    font: `11px ${NET_FONT}`,
+    grid: { stroke: colour("line"), width: 1 },
+    ticks: { show: false },
+    gap: 6,
+  };
 }
 
 /** @param {number} number */
@@ -126,7 +160,8 @@ function thinned({ story, after }, track) {
       if (y < least) least = y;
       if (y > most) most = y;
     }
-    if (last - first > 3) [least, most, after(last)].forEach((y, index) => add(track.positionAt(pixel + (index + 1) / 4), y));
+    if (last - first > 3)
+      [least, most, after(last)].forEach((y, index) => add(track.positionAt(pixel + (index + 1) / 4), y));
   }
   add(axis.to, after(done));
   return [xs, ys];

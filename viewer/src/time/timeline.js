@@ -5,7 +5,10 @@ const LANE_HEIGHT = 22;
 
 /** @param {Stage} stage @param {Player} player @returns {Tab} */
 function timelineTab(stage, player) {
-  const canvas = html("canvas", { role: "img", "aria-label": "What each agent, transition and watched variable does over time" });
+  const canvas = html("canvas", {
+    role: "img",
+    "aria-label": "What each agent, transition and watched variable does over time",
+  });
   const names = html("div", { class: "lane-names" });
   const sheet = html("div", { class: "lanes" }, canvas, names);
   const track = new Track(stage, player, paint);
@@ -37,7 +40,11 @@ function timelineTab(stage, player) {
     Object.assign(canvas.style, { width: `${width}px`, height: `${height}px` });
     canvas.style.top = names.style.top = `${first * LANE_HEIGHT}px`;
     const naming = `${first} ${shown.length} ${stage.selected}`;
-    if (naming !== named) fill(names, shown.map((subject) => laneName(stage, subject)));
+    if (naming !== named)
+      fill(
+        names,
+        shown.map((subject) => laneName(stage, subject)),
+      );
     named = naming;
     const painter = new LanePainter(canvas, track);
     shown.forEach((_, index) => painter.lane(laneAt(first + index), index * LANE_HEIGHT));
@@ -47,12 +54,26 @@ function timelineTab(stage, player) {
   stage.on(["selection"], () => {
     const index = subjects.findIndex(({ kind, index }) => kind === "node" && index === stage.selectedNode);
     const { scrollTop, clientHeight } = track.body;
-    if (index >= 0) track.body.scrollTop = Math.min(index * LANE_HEIGHT, Math.max(scrollTop, (index + 1) * LANE_HEIGHT - clientHeight));
+    if (index >= 0)
+      track.body.scrollTop = Math.min(
+        index * LANE_HEIGHT,
+        Math.max(scrollTop, (index + 1) * LANE_HEIGHT - clientHeight),
+      );
     track.draw();
   });
   list();
-  const legend = [["active", "busy"], ["waiting", "waits"], ["blocked", "blocked"], ["step", "step"], ["cross", "interrupted"]];
-  const key = html("span", { class: "legend" }, legend.map(([style, text]) => html("span", {}, html("i", { class: style }), text)));
+  const legend = [
+    ["active", "busy"],
+    ["waiting", "waits"],
+    ["blocked", "blocked"],
+    ["step", "step"],
+    ["cross", "interrupted"],
+  ];
+  const key = html(
+    "span",
+    { class: "legend" },
+    legend.map(([style, text]) => html("span", {}, html("i", { class: style }), text)),
+  );
   return { title: "Timeline", element: track.element, tools: [key, ...track.tools()] };
 }
 

@@ -15,7 +15,13 @@ class Track {
     this.line = html("div", { class: "cursor-line" });
     this.body = html("div", { class: "track-body" });
     this.unit = button("", () => stage.axis.toggle(), { class: "unit", title: "Measure in time or in steps" });
-    this.element = html("div", { class: "track" }, html("div", { class: "ruler" }, this.unit, this.ruler), this.body, this.line);
+    this.element = html(
+      "div",
+      { class: "track" },
+      html("div", { class: "ruler" }, this.unit, this.ruler),
+      this.body,
+      this.line,
+    );
     this.element.style.setProperty("--gutter", `${TRACK.gutter}px`);
 
     this.ruler.addEventListener("pointerdown", (event) => {
@@ -25,7 +31,11 @@ class Track {
     this.body.addEventListener("pointerdown", (event) => {
       if (event.button !== 0 || this.pixelOf(event) < 0 || this.pixelOf(event) > this.width) return;
       const { from, to } = stage.axis;
-      followPointer(event, (dx) => stage.axis.show(from - (dx * (to - from)) / this.width, to - from), (dragged) => dragged || this.seekTo(event));
+      followPointer(
+        event,
+        (dx) => stage.axis.show(from - (dx * (to - from)) / this.width, to - from),
+        (dragged) => dragged || this.seekTo(event),
+      );
     });
     this.element.addEventListener("wheel", (event) => this.turnWheel(event), { passive: false });
     this.body.addEventListener("scroll", () => this.draw());
@@ -51,7 +61,10 @@ class Track {
     return ((position - from) / (to - from)) * this.width;
   }
 
-  /** A click near a step goes to that step. @param {MouseEvent} event */
+  /**
+   * A click near a step goes to that step.
+   * @param {MouseEvent} event
+   */
   seekTo(event) {
     const { axis, run } = this.stage;
     const pixel = Math.max(0, Math.min(this.width, this.pixelOf(event)));
@@ -61,7 +74,10 @@ class Track {
     else this.player.goTo(near, run.data.discrete ? Math.floor(position) : position);
   }
 
-  /** Over the names, the wheel scrolls as usual. @param {WheelEvent} event */
+  /**
+   * Over the names, the wheel scrolls as usual.
+   * @param {WheelEvent} event
+   */
   turnWheel(event) {
     if (this.pixelOf(event) < 0) return;
     event.preventDefault();
@@ -75,10 +91,17 @@ class Track {
     if (this.width === 0) return;
     const { axis } = this.stage;
     setText(this.unit, axis.byStep ? "steps ⇄" : "time ⇄");
-    fill(this.ruler, axis.ticks(this.width).map(({ position, label }) => {
-      const pixel = this.pixelAt(position);
-      return html("span", { style: `left:${pixel}px` }, pixel + textWidth(label, 11) + 4 < this.width + TRACK.margin && label);
-    }));
+    fill(
+      this.ruler,
+      axis.ticks(this.width).map(({ position, label }) => {
+        const pixel = this.pixelAt(position);
+        return html(
+          "span",
+          { style: `left:${pixel}px` },
+          pixel + textWidth(label, 11) + 4 < this.width + TRACK.margin && label,
+        );
+      }),
+    );
     this.paint();
     this.placeCursor();
   }
