@@ -6,11 +6,18 @@
         include_str!("styles/shell.css"),
         include_str!("styles/net.css"),
         include_str!("styles/panels.css"),
+        include_str!("styles/state.css"),
+        include_str!("styles/source.css"),
+        include_str!("styles/hand.css"),
+        include_str!("styles/overlays.css"),
         include_str!("styles/time.css"),
         include_str!("styles/batch.css"),
     ],
     &[
+        // A page is a copy of the libraries, so it carries their licences.
+        include_str!("vendor/dagre.min.js.LEGAL.txt"),
         include_str!("vendor/dagre.min.js"),
+        concat!("/* uPlot\n", include_str!("vendor/uPlot.LICENSE"), "*/"),
         include_str!("vendor/uPlot.iife.min.js"),
         include_str!("src/dom.js"),
         include_str!("src/format.js"),

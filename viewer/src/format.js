@@ -69,10 +69,8 @@ function roundStep(size) {
 }
 
 /** The figures of a report, in the order in which the command prints them. */
-const FIGURES =
-  "firings utilisation mean_active interruptions tokens arrivals mean_length max_length marked mean_stay count mean sd min max p50 p90 p99".split(
-    " ",
-  );
+const FIGURES = `firings utilisation mean_active interruptions tokens arrivals mean_length max_length marked mean_stay
+  count mean sd min max p50 p90 p99`.split(/\s+/);
 
 /** @param {Iterable<string>} keys */
 function inFigureOrder(keys) {

@@ -55,7 +55,7 @@ test("a batch is plotted against each parameter, with its intervals", async (con
     assert(rows[index].includes(`${short(talk.utilisation)}[${talk.utilisation_ci95.map(short).join(", ")}]`)),
   );
 
-  await page.getByLabel("Against").selectOption("Operators");
+  await page.getByRole("combobox", { name: "Against" }).selectOption("Operators");
   assert.equal(await chart.locator(".series").count(), 3);
   await page.locator(".choices > span select").selectOption("4");
   assert.deepEqual([await chart.locator(".series").count(), await page.locator(".points tbody tr").count()], [1, 2]);

@@ -2,7 +2,10 @@
 
 /** @typedef {{label: string, points: BatchPoint[]}} Line */
 /**
- * @typedef {{name: string, place: (value: string) => number, ticks: {share: number, label: string}[]}} Abscissa `place` is from 0 to 1
+ * @typedef {object} Abscissa
+ * @property {string} name
+ * @property {(value: string) => number} place from 0 to 1
+ * @property {{share: number, label: string}[]} ticks
  */
 
 const CHART = { width: 410, height: 220, left: 56, right: 16, top: 8, bottom: 38 };
@@ -152,7 +155,8 @@ function chart(statistic, against, abscissa, lines) {
         });
     const marked = estimates.filter((_, order) => !dense || order % Math.ceil(estimates.length / 10) === 0);
     const marks = marked.map((estimate) => {
-      const text = `${[`${against} = ${estimate.at}`, lines[index].label].filter(Boolean).join(", ")}: ${estimateText(estimate).join(" ")}`;
+      const where = [`${against} = ${estimate.at}`, lines[index].label].filter(Boolean).join(", ");
+      const text = `${where}: ${estimateText(estimate).join(" ")}`;
       return svg(
         "path",
         { class: "mark", d: `M${spot(estimate.share, estimate.value)}${MARKERS[index % MARKERS.length]}` },

@@ -1,7 +1,8 @@
 // Reads the JSON of a batch.
 
 /**
- * @typedef {{params: Record<string, string>, runs: number, precise?: boolean, faults?: {count: number, message: string}} & Record<string, any>} BatchPoint
+ * @typedef {{count: number, message: string}} Faults
+ * @typedef {{params: Record<string, string>, runs: number, faults?: Faults} & Record<string, any>} BatchPoint
  * @typedef {{value: number, low: number, high: number}} Estimate the ends are NaN if there is no interval
  * @typedef {{section: string, name: string, figure: string, main: boolean}} Statistic
  */

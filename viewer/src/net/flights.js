@@ -3,7 +3,8 @@
 const FLIGHT = { longest: 420, shortest: 220, most: 120, mostFrames: 20 };
 
 /**
- * @typedef {{track: Point[], from: number, to: number, count: number, bound?: Box}} Flight from and to are times of the display
+ * @typedef {{track: Point[], from: number, to: number, count: number, bound?: Box}} Flight
+ * `from` and `to` are times of the display.
  */
 
 class Flights {

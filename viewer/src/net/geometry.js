@@ -32,7 +32,7 @@ function radii(box) {
     case "agent":
       return { x: Math.max(36, box.labelWidth / 2 + 14), y: 21 };
     case "group":
-      return { x: Math.max(62, box.labelWidth / 2 + 24), y: 23 };
+      return { x: Math.max(68, box.labelWidth / 2 + 24), y: 23 };
   }
 }
 
@@ -175,7 +175,8 @@ function curveOf(link) {
   const [last, tip] = corners.slice(-2);
   const base = between(tip, last, 8 / (distance(tip, last) || 1));
   const [wingX, wingY] = [(tip.y - base.y) * 0.42, (base.x - tip.x) * 0.42];
-  const head = `M${text(tip)}L${text({ x: base.x + wingX, y: base.y + wingY })}L${text({ x: base.x - wingX, y: base.y - wingY })}z`;
+  const wings = [1, -1].map((side) => text({ x: base.x + side * wingX, y: base.y + side * wingY }));
+  const head = `M${text(tip)}L${wings.join("L")}z`;
   return { path: `${path}L${text(between(tip, base, 0.5))}`, head, track: [...track, tip] };
 }
 

@@ -1,7 +1,7 @@
 // Lays a graph out in layers from left to right: by dagre where that is quick, and plainly otherwise.
 
 /** dagre recurses along paths, and makes a node of its own for each layer that an arc passes. */
-const DAGRE_LIMITS = { boxes: 700, spans: 1500 };
+const DAGRE_LIMITS = { parts: 700, spans: 1500, fences: 300, spansInFence: 40 };
 /** Layouts are made for the pane of a laptop, so that whoever opens a page sees the same one. */
 const PANE = { width: 1000, height: 380 };
 const LAYER_GAP = 34;
@@ -10,7 +10,14 @@ const ROW_GAP = 8;
 /** @param {Picture} picture */
 function layOut(picture) {
   const { backward, spans } = orient(picture);
-  if (picture.boxes.length <= DAGRE_LIMITS.boxes && spans <= DAGRE_LIMITS.spans) {
+  const { boxes, fences } = picture;
+  // Each fence is a graph of its own to dagre.
+  const levels = Map.groupBy([...boxes, ...fences], ({ fence }) => fence);
+  if (
+    fences.length <= DAGRE_LIMITS.fences &&
+    [...levels.values()].every((parts) => parts.length <= DAGRE_LIMITS.parts) &&
+    spans <= DAGRE_LIMITS.spans + DAGRE_LIMITS.spansInFence * fences.length
+  ) {
     layOutByDagre(picture, backward);
     wrap(picture);
   } else layOutPlainly(picture);

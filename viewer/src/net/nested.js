@@ -2,10 +2,11 @@
 
 /** @typedef {Box | Fence} Part */
 /**
- * @typedef {{size: {width: number, height: number}, spots: Map<Box, Point>, routes: Map<Link, Point[]>}} Plan about its own middle
+ * @typedef {{size: {width: number, height: number}, spots: Map<Box, Point>, routes: Map<Link, Point[]>}} Plan
+ * Its points are from its own middle.
  */
 
-const STEEP = 70;
+const STEEP = 80;
 
 /** @param {Picture} picture @param {Set<Link>} backward the arcs that are to point left */
 function layOutByDagre(picture, backward) {
@@ -14,7 +15,10 @@ function layOutByDagre(picture, backward) {
   for (const [box, { x, y }] of spots) [box.x, box.y] = [x, y];
   for (const [link, bends] of routes) {
     if (backward.has(link)) bends.reverse();
-    link.bends = [...stepAside(link.from, bends.at(0)), ...bends, ...stepAside(link.to, bends.at(-1))];
+    // An arc with a label has a lane of its own.
+    link.bends = link.label
+      ? bends
+      : [...stepAside(link.from, bends.at(0)), ...bends, ...stepAside(link.to, bends.at(-1))];
   }
 }
 
@@ -26,7 +30,9 @@ function layOutByDagre(picture, backward) {
  */
 function stepAside(box, bend) {
   if (!bend || Math.abs(bend.y - box.y) < STEEP) return [];
-  return [{ x: bend.x - 5 * Math.sign(bend.x - box.x), y: box.y + (bend.y - box.y) / 12 }];
+  return [
+    { x: bend.x - 5 * Math.sign(bend.x - box.x), y: box.y + (bend.y > box.y ? 36 : -36) + (bend.y - box.y) / 16 },
+  ];
 }
 
 /**

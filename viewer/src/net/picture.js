@@ -16,7 +16,8 @@
  * @property {number} y
  *
  * @typedef {{from: Box, to: Box, label: string, varies: boolean, twoWay: boolean, bends: Point[]}} Link
- * @typedef {{group: number, boxes: Box[], fences: Fence[], links: Link[], fence?: Fence}} Fence the line about an open segment
+ * @typedef {{group: number, boxes: Box[], fences: Fence[], links: Link[], fence?: Fence}} Fence
+ * The line about an open segment.
  * @typedef {{boxes: Box[], links: Link[], fences: Fence[], boxOf: Map<number, Box>}} Picture
  */
 

@@ -3,10 +3,9 @@
 const LINE_HEIGHT = 19;
 const LONGEST_LINE = 2000;
 const MOST_MARKED_AGENTS = 2000;
-const TINTED_WORDS =
-  `agent main rule def var shared external param const sort token place queue transition segment use invariant
-  property average report experiment if then elseif else forall exists for in with do choose ifnone let while repeat until
-  loop await within wait after observe put get delay when take give and or not implies`.split(/\s+/);
+const TINTED_WORDS = `agent main rule def var shared external param const sort token place queue transition segment use
+  invariant property average report experiment if then elseif else forall exists for in with do choose ifnone let while
+  repeat until loop await within wait after observe put get delay when take give and or not implies`.split(/\s+/);
 /** Tints comments and the commoner words. It decides nothing. */
 const TINTS = new RegExp(
   String.raw`(//.*|/\*[^]*?\*/)|(?<![\p{L}\d_.])(?:${TINTED_WORDS.join("|")})(?![\p{L}\d_.(])`,

@@ -108,10 +108,8 @@ function histogram(stage, observation, follow) {
     while (taken < wanted) counts[bins[taken++]]++;
     while (taken > wanted) counts[bins[--taken]]--;
     setAttribute(soFar, "d", counts.map((count, bin) => bar(bin, count)).join(""));
-    setText(
-      summary,
-      `${grouped(taken)} of ${counted(values.length, "sample")}${taken > 0 ? ` · mean ${rounded(sums[taken - 1] / taken)} · last ${rounded(values[taken - 1])}` : ""}`,
-    );
+    const figures = ` · mean ${rounded(sums[taken - 1] / taken)} · last ${rounded(values[taken - 1])}`;
+    setText(summary, `${grouped(taken)} of ${counted(values.length, "sample")}${taken > 0 ? figures : ""}`);
   });
   return html("figure", { class: "card" }, title, chart, summary);
 }

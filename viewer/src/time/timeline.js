@@ -57,7 +57,7 @@ function timelineTab(stage, player) {
     if (index >= 0)
       track.body.scrollTop = Math.min(
         index * LANE_HEIGHT,
-        Math.max(scrollTop, (index + 1) * LANE_HEIGHT - clientHeight),
+        Math.max(scrollTop, (index + 1 - Math.floor(clientHeight / LANE_HEIGHT)) * LANE_HEIGHT),
       );
     track.draw();
   });
