@@ -179,10 +179,23 @@ test("a net with segments", async (context) => {
 });
 
 test("a family opens beyond what dagre can lay out", async (context) => {
-  const page = await viewed(context, "benches/workloads/torus.hl", "--set", "W=32", "--steps", 100);
+  const torus = ["benches/workloads/torus.hl", "--set", "W=32", "--steps", 100];
+  const page = await viewed(context, ...torus);
   assert.deepEqual(await drawnNames(page), ["line", "serve"]);
   await fromMenu(page, "Open all groups");
   assert.equal(new Set(Object.values(await placesOf(page))).size, 2 * 32 * 32);
+
+  // While it plays, the nodes are brought up to date in turn. When it stops, all must be.
+  await keys(page, ..."]]]]]]]", "Space");
+  await page.getByRole("button", { name: "Play", exact: true }).waitFor();
+  const drawn = await page
+    .locator(".net-pane .queue")
+    .evaluateAll((queues) => queues.map(({ dataset }) => ({ ...dataset })));
+  const { places } = report("run", ...torus, "viewer/tests/models/report-lines.hl");
+  assert.deepEqual(
+    drawn.map(({ name, tokens }) => [name, Number(tokens)]),
+    Object.entries(places).map(([name, { tokens }]) => [name, tokens]),
+  );
 });
 
 test("a family that is too large to list is one node", async (context) => {

@@ -174,18 +174,19 @@ class Drawing {
     }
   }
 
-  /** A folded box is as hot as its hottest member. */
+  /** A folded box is as hot as its busiest transition, or else its longest place. */
   heat() {
-    const heats = this.stage.heat ? heatOf(this.stage.run) : new Map();
+    const { run } = this.stage;
+    const heats = this.stage.heat ? heatOf(run) : new Map();
     this.element.classList.toggle("heated", this.stage.heat);
     this.heatCaptions.clear();
     for (const [box, { element }] of this.stage.heat ? this.shapes : []) {
-      const hottest = box.members.reduce(
-        (most, node) => ((heats.get(node)?.heat ?? -1) > (most?.heat ?? -1) ? heats.get(node) : most),
-        heats.get(-1),
-      );
-      element.style.setProperty("--heat", String(hottest?.heat ?? 0));
-      if (hottest?.heat >= 0.005)
+      const transitions = box.members.filter((node) => run.nodes[node].kind === "transition");
+      const hottest = (transitions.length > 0 ? transitions : box.members)
+        .flatMap((node) => heats.get(node) ?? [])
+        .reduce((most, next) => (next.heat > most.heat ? next : most), { heat: 0, text: "" });
+      element.style.setProperty("--heat", String(hottest.heat));
+      if (hottest.heat >= 0.005)
         this.heatCaptions.set(box, box.kind === "group" ? `up to ${hottest.text}` : hottest.text);
     }
   }

@@ -1,6 +1,7 @@
 // The model's text, with each agent's statement marked. Only the lines in sight are built.
 
 const LINE_HEIGHT = 19;
+const MARKER_ROOM = 172;
 const LONGEST_LINE = 2000;
 const MOST_MARKED_AGENTS = 2000;
 const TINTED_WORDS = `agent main rule def var shared external param const sort token place queue transition segment use
@@ -143,13 +144,15 @@ function sourceTab(stage) {
  */
 function markers(stage, marks) {
   const shown = [];
-  let [family, room] = ["", 19];
+  let [family, room] = ["", MARKER_ROOM];
   for (const { node, kind } of marks) {
     const { name } = stage.run.nodes[node];
     const label =
       (kind === "current" ? "▸ " : "") + (family && name.startsWith(`${family}(`) ? name.slice(family.length) : name);
-    if (shown.length > 0 && label.length > room) break;
-    [family, room] = [name.split("(")[0], room - label.length - 1];
+    const width = textWidth(label, kind === "current" ? 12.5 : 11) + 12;
+    // Unless it is the last, "+3" may have to follow it.
+    if (shown.length > 0 && width + (shown.length + 1 < marks.length ? 28 : 0) > room) break;
+    [family, room] = [name.split("(")[0], room - width];
     const doing = stage.run.nodes[node].kind === "agent" ? ` ${doingText(stage.run, node, stage.frame)}` : "";
     // The lines are built afresh as the run plays, so a whole click might never land.
     shown.push(

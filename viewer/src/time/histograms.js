@@ -49,6 +49,7 @@ function binsOf(values) {
   for (const bin of bins) totals[bin]++;
   return {
     bins,
+    first,
     totals,
     single: least === most || (whole && width === 1),
     edge: (/** @type {number} */ bin) => rounded(least === most ? least : (first + bin) * width, 8),
@@ -62,7 +63,7 @@ function histogram(stage, observation, follow) {
   const title = html("h3", {}, observations[observation]);
   if (rows.length === 0) return html("figure", { class: "card" }, title, hint("No samples on this page."));
   const values = new Float64Array(rows).map((row) => samples.value[row]);
-  const { bins, totals, single, edge } = binsOf(values);
+  const { bins, first, totals, single, edge } = binsOf(values);
   const { width, height, side } = HISTOGRAM;
   const [pitch, tallest] = [Math.min(60, (width - 2 * side) / totals.length), Math.max(...totals)];
   const top = (/** @type {number} */ count) =>
@@ -72,7 +73,9 @@ function histogram(stage, observation, follow) {
   const labelEvery = roundStep(
     Math.ceil((Math.max(...[0, 1, totals.length - 1].map((bin) => textWidth(edge(bin), 11))) + 16) / pitch),
   );
-  const labelled = [...(single ? totals : [...totals, 0]).keys()].filter((bin) => bin % labelEvery === 0);
+  const labelled = [...(single ? totals : [...totals, 0]).keys()].filter(
+    (bin) => totals.length < 3 || (first + bin) % labelEvery === 0,
+  );
   const soFar = svg("path", { class: "so-far" });
   const summary = html("figcaption");
   const chart = svg(
