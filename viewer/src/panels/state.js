@@ -1,5 +1,6 @@
 // The state at the cursor: what each agent does, the variables with their latest changes, and the marking.
 
+const ROWS_A_BLOCK = 20;
 /** @type {Record<Data.Status["kind"], string>} */
 const DOING_SIGNS = { step: "▸", delay: "◔", busy: "◔", wait: "‖", blocked: "‖", done: "■" };
 
@@ -24,15 +25,14 @@ function stateTab(stage) {
           .toLowerCase()
           .includes(wanted),
       );
+      const rows = found.slice(0, MOST_ROWS).map((subject) => rowOf(stage, subject, follow));
+      // The browser skips a block that is out of sight, so a long list does not slow playing.
+      const blocks = Map.groupBy(rows, (_, index) => Math.floor(index / ROWS_A_BLOCK));
       return (
-        found.length > 0 &&
+        rows.length > 0 &&
         section(
           title,
-          table(
-            [],
-            found.slice(0, MOST_ROWS).map((subject) => rowOf(stage, subject, follow)),
-            "state",
-          ),
+          [...blocks.values()].map((block) => table([], block, "state")),
           leftOut(found.length),
         )
       );
