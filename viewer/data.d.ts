@@ -239,7 +239,7 @@ export interface Frames {
   node: Column;
 }
 
-/** Changes of locations. Frame 0 has a row for each location that is not sparse. */
+/** Changes of locations, each at most once in a frame. Frame 0 has a row for each location that is not sparse. */
 export interface Writes {
   length: number;
   frame: Column;

@@ -12,7 +12,7 @@ use serde_json::{Value as Json, json};
 use std::collections::HashMap;
 use std::path::Path;
 
-/// The film is open. The page has no layout yet.
+/// The film is finished. The page has no layout yet.
 pub fn of(model: &Model, options: &RunOptions, film: &Film, report: &Report) -> Json {
     let (checked, text) = (model.checked(), Text::new(model.sources()));
     let mut nodes = Nodes::new(model, &film.program, &film.cast, &text);

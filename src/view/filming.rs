@@ -39,7 +39,7 @@ impl<'a> Filming<'a> {
     pub fn finish(self, report: &Report) -> Result<Arc<Mutex<Film>>, Error> {
         let shared = self.film.ok_or_else(|| Error::Internal("a run has a report, but was never begun".to_owned()))?;
         let mut film = lock(&shared);
-        film.open();
+        film.finish();
         match self.window.to {
             Some(to) if to < *report.time() && !film.frames.is_closed() => film.frames.end_at(&to),
             _ if !film.frames.is_closed() => film.frames.end_at(report.time()),
@@ -58,7 +58,7 @@ impl Course for Filming<'_> {
 
     fn complete(&mut self, mut run: Run<'_>, lowering: &Options) -> Attempt {
         let film = self.film.insert(Arc::new(Mutex::new(Film::new(self.model.checked(), run.program, &self.window))));
-        run.machine.add_recorder(Box::new(Camera(film.clone())));
+        run.machine.add_recorder(Camera::recorder(film));
         if self.ends_with_window {
             return Ok(run.complete_unless(|_| lock(film).frames.is_closed()));
         }

@@ -235,6 +235,12 @@ fn a_run_that_outgrows_its_page_shows_where_it_goes_wrong() {
 }
 
 #[test]
+fn a_step_has_one_row_for_a_location_however_often_it_writes() {
+    let page = page("var n: Int = 0; place p = 1  transition t: T (p) -> () { do while n < 1000 do n := n + 1 }");
+    assert_eq!(page.texts("writes", "value"), ["0", "1000"]);
+}
+
+#[test]
 fn a_run_with_no_bound_is_cut_short() {
     assert_eq!(page(COUNTER).0["report"]["steps"], 10_000);
     for model in [COUNTER, "main loop wait 1"] {

@@ -3,6 +3,7 @@
 //! Each part keeps the present state of its things. It adds rows only while the window is open, and begins with a row
 //! for each thing that is there by then. So memory does not grow with the part of a run that is not shown.
 
+mod camera;
 mod doings;
 mod firings;
 mod frames;
@@ -10,14 +11,14 @@ mod marking;
 mod state;
 mod tokens;
 
+pub use camera::Camera;
 pub use frames::{Frames, Window};
 
 use super::cast::{Cast, Node, Player};
 use super::column::instant;
 use super::wiring::Wiring;
 use crate::Program;
-use crate::compiled::lock;
-use crate::hooks::{Initial, Instance, Record, Recorder};
+use crate::hooks::{Initial, Instance, Record};
 use crate::report::Exact;
 use doings::Doings;
 use firings::Firings;
@@ -29,7 +30,7 @@ use horolog_vm::service::Event;
 use horolog_vm::{Decoder, wide};
 use marking::Marking;
 use state::State;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use tokens::Tokens;
 
 /// A window closes once its tables have so many rows.
@@ -57,25 +58,6 @@ pub struct Film {
     pub goal_met: Option<i128>,
 }
 
-/// Lends a film to a machine, while the caller keeps it too.
-pub struct Camera(pub Arc<Mutex<Film>>);
-
-impl Recorder for Camera {
-    fn begin(&mut self, initial: Initial<'_>) {
-        let film = &mut *lock(&self.0);
-        film.state.begin(initial);
-        film.doings.inputs = film.wiring.inputs(&film.cast);
-    }
-
-    fn record(&mut self, record: Record<'_>) {
-        lock(&self.0).record(record);
-    }
-
-    fn remark(&mut self, remark: Remark<'_>) {
-        lock(&self.0).remark(remark);
-    }
-}
-
 impl Film {
     pub fn new(model: &Model, program: &Arc<Program>, window: &Window) -> Self {
         let cast = Cast::new(model, program);
@@ -98,8 +80,19 @@ impl Film {
         }
     }
 
+    fn begin(&mut self, initial: Initial<'_>) {
+        self.state.begin(initial);
+        self.doings.inputs = self.wiring.inputs(&self.cast);
+    }
+
+    /// Is called when the run is over.
+    pub fn finish(&mut self) {
+        self.open();
+        self.state.settle();
+    }
+
     /// Has the present state be frame 0, unless there is one.
-    pub fn open(&mut self) {
+    fn open(&mut self) {
         if self.frames.open() {
             self.state.open();
             self.marking.open();
@@ -162,7 +155,7 @@ impl Film {
     }
 
     fn record(&mut self, record: Record<'_>) -> Option<()> {
-        if self.frames.is_closed() || record.event == Event::Start {
+        if record.event == Event::Start {
             return None;
         }
         let player = self.player(record.rank, record.time);
@@ -199,9 +192,6 @@ impl Film {
     }
 
     fn remark(&mut self, remark: Remark<'_>) -> Option<()> {
-        if self.frames.is_closed() {
-            return None;
-        }
         let (player, [first, second]) = (self.player(remark.rank, remark.time), remark.numbers);
         match remark.topic {
             Topic::Arc { actor, arc } => self.wiring.fix(actor, arc, remark.numbers),

@@ -1,5 +1,6 @@
 //! The writes of variables, and the samples of observations.
 
+use super::MOST_ROWS;
 use super::frames::Frame;
 use crate::Program;
 use crate::hooks::{Initial, Instance, Record};
@@ -21,10 +22,14 @@ pub struct State {
     locations: Roll,
     /// Of each location. `None` is `undef`.
     present: Vec<Option<i128>>,
+    /// The frame in which each location last changed.
+    changed_in: Vec<Frame>,
+    /// The rows of the last frame get their values when it is over, since one step may write a location very often.
     writes: Vec<(Frame, u32)>,
     values: Values,
     observations: Roll,
     samples: Vec<(Frame, u32, f64)>,
+    lacks_samples: bool,
 }
 
 /// Numbers the instances of some families as they come, up to a limit for each.
@@ -75,10 +80,12 @@ impl State {
             program: program.clone(),
             locations: Roll::new(program.declared_variables),
             present: Vec::new(),
+            changed_in: Vec::new(),
             writes: Vec::new(),
             values: Values::new(program),
             observations: Roll::new(program.observations.len()),
             samples: Vec::new(),
+            lacks_samples: false,
         }
     }
 
@@ -95,30 +102,40 @@ impl State {
     }
 
     pub fn open(&mut self) {
-        (0..self.present.len()).for_each(|location| self.add_row(0, location as u32));
+        self.writes.extend((0..self.present.len()).map(|location| (0, location as u32)));
     }
 
     pub fn write(&mut self, frame: Option<Frame>, record: &Record<'_>) {
-        let location = self.set(record.subject as usize, record.instance, record.value);
-        frame.zip(location).into_iter().for_each(|(frame, location)| self.add_row(frame, location));
+        if self.writes.last().map(|&(last, _)| last) != frame {
+            self.settle();
+        }
+        if let Some((frame, location)) = frame.zip(self.set(record.subject as usize, record.instance, record.value))
+            && std::mem::replace(&mut self.changed_in[location as usize], frame) != frame
+        {
+            self.writes.push((frame, location));
+        }
+    }
+
+    /// Gives the rows that lack a value the present one.
+    pub fn settle(&mut self) {
+        for &(_, location) in &self.writes[self.values.len()..] {
+            let (variable, _) = self.locations.names[location as usize];
+            self.values.push(self.program.variables[variable].ty, self.present[location as usize]);
+        }
     }
 
     fn set(&mut self, id: usize, instance: Instance<'_>, mut words: &[i64]) -> Option<u32> {
         let (decoder, variable) = (Decoder(&self.program), &self.program.variables[id]);
         let location = self.locations.number(decoder, id, &variable.family, instance)?;
         self.present.resize(self.locations.names.len(), None);
+        self.changed_in.resize(self.present.len(), 0);
         self.present[location as usize] = decoder.take_held(variable.ty, &mut words);
         Some(location)
     }
 
-    fn add_row(&mut self, frame: Frame, location: u32) {
-        let (variable, _) = self.locations.names[location as usize];
-        self.values.push(self.program.variables[variable].ty, self.present[location as usize]);
-        self.writes.push((frame, location));
-    }
-
     pub fn observe(&mut self, frame: Option<Frame>, record: &Record<'_>) {
-        let Some(frame) = frame else { return };
+        self.lacks_samples |= self.samples.len() >= MOST_ROWS;
+        let Some(frame) = frame.filter(|_| !self.lacks_samples) else { return };
         let (id, sample) = (record.subject as usize, f64::from_bits(record.value[0] as u64));
         let family = &self.program.observations[id].family;
         let number = self.observations.number(Decoder(&self.program), id, family, record.instance);
@@ -127,7 +144,9 @@ impl State {
 
     pub fn notes(&self) -> impl Iterator<Item = String> {
         let variables = self.locations.notes(self.program.variables.iter().map(|variable| &variable.family));
-        variables.chain(self.observations.notes(self.program.observations.iter().map(|it| &it.family)))
+        let observations = self.observations.notes(self.program.observations.iter().map(|it| &it.family));
+        let samples = self.lacks_samples.then(|| format!("Only the first {MOST_ROWS} samples are shown."));
+        variables.chain(observations).chain(samples)
     }
 
     pub fn describe(&self, model: &Model, text: &Text<'_>, data: &mut Json) {

@@ -137,12 +137,12 @@ impl Course for Taking<'_> {
         let hand = Hand::new(program, film, self.from.script.clone(), free_frames, self.acting.clone());
         let (film, hand) = (hand.film.clone(), self.hand.insert(Arc::new(Mutex::new(hand))));
         run.machine.set_chooser(Asking::chooser(hand, true));
-        run.machine.add_recorder(Box::new(Camera(film.clone())));
+        run.machine.add_recorder(Camera::recorder(&film));
         run.machine.add_recorder(Box::new(Ear(hand.clone())));
         // A run that is interrupted has no verdict, so one that takes steps is left to come to its bound.
         let spare_slices = || if lock(&film).frames.is_closed() { SPARE_SLICES / 100 } else { SPARE_SLICES };
         let outcome = run.complete_unless(|at| at.slices() > spare_slices() + frames / SPARE_STEPS);
-        lock(&film).open();
+        lock(&film).finish();
 
         let mut hand = lock(hand);
         match hand.finer.take() {
