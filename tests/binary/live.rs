@@ -149,6 +149,19 @@ fn a_run_goes_on_to_a_condition() {
 }
 
 #[test]
+fn a_run_that_goes_round_in_no_time_is_replayed_to_its_end() {
+    let live = Live::with(
+        "var x: Bool = false; var n: Int = 0
+         agent Spin loop x := not x
+         agent Stop assert false",
+    );
+    assert_eq!(options(&live.data()), ["Spin", "Stop"]);
+    live.run_to("n > 0");
+    assert_eq!(live.choose(1).0["live"]["ended"], "fault");
+    assert_eq!(live.replayed(3)["fault"]["kind"], "assert");
+}
+
+#[test]
 fn inputs_and_parameters_are_set_and_replayed() {
     let live = Live::with(
         "param Lag = 1; external go: Bool; external level: Int = (0, 1; 2, 5; 90, 7); var seen: Int = 0

@@ -2,23 +2,22 @@
 
 mod hand;
 mod offer;
+mod output;
 mod server;
 mod setup;
 mod take;
 
 pub(crate) use server::Server;
 
-use super::text::{self, Text};
-use super::{Layout, data};
+use super::Layout;
 use crate::compiled::lock;
 use crate::replay::{Choice, turn_name};
 use crate::report::Exact;
-use crate::{Error, Loader, Message, Model, Number, Replay, RunOptions, input};
+use crate::{Error, Loader, Message, Model, Number, RunOptions, input};
 use hand::About;
 use horolog_vm::Decoder;
 use num_traits::Zero;
 use serde::Deserialize;
-use serde_json::{Value as Json, json};
 use setup::Setup;
 use std::fs;
 use std::sync::Arc;
@@ -133,7 +132,7 @@ impl Session {
         let (mut before, mut notice) = (self.now.take.position(), None);
         let is_undo = matches!(action, Action::Undo);
         let scene = match action {
-            Action::Step => self.go(before.clone(), Reach::Free(1))?,
+            Action::Step => self.step(&mut notice)?,
             Action::Choose { option } => self.answer(self.option(option)?)?,
             Action::Delay { value } => self.answer(self.delay(value.trim())?)?,
             Action::Run { condition } => self.run_to(&condition, &mut notice)?,
@@ -155,6 +154,15 @@ impl Session {
         }
         (self.now, self.notice, self.revision) = (scene, notice, self.revision + 1);
         Ok(())
+    }
+
+    fn step(&self, notice: &mut Option<String>) -> Result<Scene, Error> {
+        let from = self.now.take.position();
+        let (frames, scene) = (from.frames, self.go(from, Reach::Free(1))?);
+        if !scene.take.has_ended && lock(&scene.take.hand.film).frames.passed == frames {
+            *notice = Some("The run goes on, but changed nothing for as long as it was followed.".to_owned());
+        }
+        Ok(scene)
     }
 
     fn option(&self, option: u64) -> Result<Choice, Error> {
@@ -244,47 +252,6 @@ impl Session {
             self.past.last().ok_or_else(|| refusal("there is nothing to undo"))?;
         let script = self.now.take.hand.script.iter().take(*shared_choices).chain(&position.script).cloned().collect();
         self.go_with(setup.clone(), Position { script, ..position.clone() }, Reach::Asking(0))
-    }
-
-    /// The options that end the run after its last step so far.
-    fn bounded(&self) -> RunOptions {
-        let steps = if self.now.take.has_ended {
-            self.options.steps
-        } else {
-            Some(lock(&self.now.take.hand.film).frames.steps)
-        };
-        RunOptions { steps, ..self.options.clone() }
-    }
-
-    /// The run so far, with the policies to finish its last step.
-    fn settled(&self) -> Result<Take, Error> {
-        Take::new(&self.now.model, &self.bounded(), self.now.take.position(), Reach::Free(1))
-    }
-
-    fn replay(&self) -> Result<Replay, Error> {
-        Replay::scripted(&self.now.model, &self.bounded(), self.settled()?.hand.all)
-    }
-
-    fn data(&self) -> Result<Json, Error> {
-        let (Scene { model, take, .. }, text) = (&self.now, Text::new(self.now.model.sources()));
-        let settled = (!take.has_ended).then(|| self.settled()).transpose()?;
-        let mut film = lock(&take.hand.film);
-        film.frames.end_at(&take.time);
-        let mut data = data::of(model, &self.options, &film, &settled.as_ref().unwrap_or(take).report);
-        data["window"] = json!({ "whole": true, "text": null, "end": film.frames.end() });
-        data["layout"] = json!(self.layout);
-        let is_full = film.frames.is_full.then_some("The page is full, so this run can be taken no further.");
-        data["live"] = json!({
-            "revision": self.revision,
-            "question": take.hand.asked.as_ref().map(|asked| offer::question(asked, &film, &text)),
-            "ended": take.has_ended.then(|| take.report.end().name()),
-            "canUndo": !self.past.is_empty(),
-            "params": setup::describe_params(model),
-            "inputs": setup::describe_inputs(model, take),
-            "errors": self.errors.iter().map(text::unplaced).collect::<Json>(),
-            "notice": is_full.or(self.notice.as_deref()),
-        });
-        Ok(data)
     }
 }
 

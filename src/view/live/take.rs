@@ -49,6 +49,8 @@ pub struct Take {
     /// Whether the run came to its own end within the film.
     pub has_ended: bool,
     pub time: Exact,
+    /// The bound that the run had. With one, steps that come back to a state are no Zeno run.
+    pub most_steps: Option<u64>,
 }
 
 struct Taking<'a> {
@@ -72,7 +74,11 @@ impl Take {
             let report = model.follow(&mut taking, &bounded, Hooks::default())?;
             let hand = taking.hand.take().and_then(Arc::into_inner).and_then(|hand| hand.into_inner().ok());
             let mut hand = hand.ok_or_else(|| Error::Internal("a run has kept its chooser".to_owned()))?;
-            if let Some((turn, length)) = hand.trial.filter(|_| lock(&hand.film).is_spoilt) {
+            // To end the run is to act, though no film shows it.
+            let stops = matches!(report.end(), End::Fault(_) | End::Halt);
+            let has_acted =
+                |film: &Film| film.is_spoilt || stops && film.on_trial.is_some() && !film.frames.is_closed();
+            if let Some((turn, length)) = hand.trial.filter(|_| has_acted(&lock(&hand.film))) {
                 hand.script.truncate(length);
                 taking.from.script = hand.script;
                 taking.acting.iter_mut().for_each(|acting| acting.extend([turn]));
@@ -85,7 +91,7 @@ impl Take {
             let has_ended = !is_cut && !lock(&hand.film).frames.is_closed();
             let time =
                 lock(&hand.film).present().max(if has_ended { report.time() } else { &taking.from.time }.clone());
-            return Ok(Self { hand, report, has_ended, time });
+            return Ok(Self { hand, report, has_ended, time, most_steps: bounded.steps });
         }
     }
 
@@ -129,11 +135,7 @@ impl Course for Taking<'_> {
         let mut film =
             Film::new(self.model.checked(), program, &Window { most_frames: Some(frames), ..Window::default() });
         film.goal_after = Some((self.from.frames, self.from.time.clone()));
-        let free_frames = match self.reach {
-            Reach::Asking(_) => 0,
-            Reach::Free(_) => frames,
-            Reach::Goal(..) => u64::MAX,
-        };
+        let free_frames = if let Reach::Asking(_) = self.reach { 0 } else { frames };
         let hand = Hand::new(program, film, self.from.script.clone(), free_frames, self.acting.clone());
         let (film, hand) = (hand.film.clone(), self.hand.insert(Arc::new(Mutex::new(hand))));
         run.machine.set_chooser(Asking::chooser(hand, true));
