@@ -364,7 +364,7 @@ export interface Live {
   /** Why the run can go no further, such as "quiescent" or "violation", or `null`. Setting an input may revive it. */
   ended: string | null;
   canUndo: boolean;
-  /** Values are written as in the language. That of an input is empty if an expression gives it. */
+  /** Values are written as in the language. That of an input is empty if a formula gives it. */
   params: { name: string; value: string }[];
   inputs: { name: string; type: ValueType; value: string }[];
   /** What is wrong with the model as it was last saved. The run shown is then that of the last good one. */

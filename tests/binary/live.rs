@@ -181,6 +181,16 @@ fn inputs_and_parameters_are_set_and_replayed() {
 }
 
 #[test]
+fn a_constant_input_keeps_its_past_and_a_formula_does_not() {
+    let live = Live::with("external go: Bool = false; external level: Real = 2 * CT; main { wait 5; wait 5 }");
+    assert_eq!(live.run_to("CT >= 7").0["live"]["inputs"][0]["value"], "false");
+    let page = live.act(json!({ "action": "input", "name": "go", "value": "true" }));
+    assert_eq!(present(&page, "go"), ["7", "true"]);
+    assert_eq!(page.state(1.0)["go"], "false");
+    assert_eq!(present(&live.act(json!({ "action": "input", "name": "level", "value": "3" })), "level"), ["0", "3"]);
+}
+
+#[test]
 fn a_saved_model_is_reloaded_or_its_errors_shown() {
     let model = "var x: Int = 0 main choose n in 1..3 do x := n";
     let live = Live::with(model);

@@ -5,7 +5,7 @@ use crate::report::Exact;
 use crate::stored::SET_BY_HAND;
 use crate::view::nodes::value_type;
 use crate::{Error, Loader, Model, Number};
-use horolog_compiler::model::External;
+use horolog_compiler::model::{Expr, ExprKind, External};
 use horolog_vm::types::Enumeration;
 use horolog_vm::{Decoder, Type};
 use serde_json::{Value as Json, json};
@@ -58,7 +58,7 @@ impl Setup {
         self.params.insert(name, value);
     }
 
-    /// Gives the time from which the input differs. That is 0 if an expression gave it, whose history is not kept.
+    /// Gives the time from which the input differs. That is 0 if a formula gave it, whose history is not kept.
     pub fn set_input(
         &mut self,
         model: &Model,
@@ -75,15 +75,23 @@ impl Setup {
         }
         let past =
             history(take).filter(|(known, ..)| *known == name).map(|(_, time, value)| (Number(time.rational), value));
+        let past = constant(model, external).map(|value| (0.into(), value.to_owned())).into_iter().chain(past);
         let schedule = self.inputs.entry(name.clone()).or_insert_with(|| past.filter(|(time, _)| *time < at).collect());
-        let at = if is_computed(model, external) && schedule.is_empty() { 0.into() } else { at };
+        let at = if formula(model, external).is_some() && schedule.is_empty() { 0.into() } else { at };
         schedule.insert(at.clone(), value);
         Ok(at)
     }
 }
 
-fn is_computed(model: &Model, input: &External) -> bool {
-    model.checked().defs.iter().any(|def| def.external && def.name == input.family.name())
+/// The expression that gives an input its values, if one does.
+fn formula<'a>(model: &'a Model, input: &External) -> Option<&'a Expr> {
+    model.checked().defs.iter().find(|def| def.external && def.name == input.family.name()).map(|def| &def.body)
+}
+
+/// The text of the value that an input has had for all time, if it is declared so.
+fn constant<'a>(model: &'a Model, input: &External) -> Option<&'a str> {
+    let formula = formula(model, input).filter(|formula| matches!(formula.kind, ExprKind::Const(_)))?;
+    Some(model.sources().snippet(formula.span))
 }
 
 fn zero(ty: Type, enumerations: &[Enumeration]) -> String {
@@ -115,7 +123,8 @@ fn history(take: &Take) -> impl Iterator<Item = (String, Exact, String)> {
 pub fn describe_inputs(model: &Model, take: &Take) -> Json {
     let values: HashMap<_, _> = history(take).map(|(name, _, value)| (name, value)).collect();
     let describe = |(name, external): (String, &External)| {
-        let value = values.get(&name).map_or(if is_computed(model, external) { "" } else { "undef" }, String::as_str);
+        let unwritten = constant(model, external).unwrap_or(formula(model, external).map_or("undef", |_| ""));
+        let value = values.get(&name).map_or(unwritten, String::as_str);
         json!({ "name": name, "type": value_type(&take.hand.program, external.ty), "value": value })
     };
     inputs(model, take).map(describe).collect()
