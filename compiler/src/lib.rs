@@ -8,6 +8,7 @@ pub mod pnml;
 mod lower;
 pub use lower::{Exploration, Options, lower};
 
+mod census;
 mod check;
 mod conduct;
 mod graph;

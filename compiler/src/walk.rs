@@ -27,7 +27,7 @@ pub fn operands(expr: &Expr) -> Vec<&Expr> {
     match &expr.kind {
         Const(_) | Knob(..) | Local(_) | Now | Interrupted | Remaining => Vec::new(),
         Var(_, args) | Table(_, args) | Call(_, args) | Builtin(_, args) | Sample(_, args) => args.iter().collect(),
-        Convert(a) | Not(a) | Negate(a) => vec![a],
+        Convert(a) | Not(a) | Negate(a) | Counted(_, _, a) => vec![a],
         At(a, b) | Logic(_, a, b) | Compare(_, a, b) | Arithmetic(_, a, b) | Let(_, a, b) => vec![a, b],
         If(a, b, c) => vec![a, b, c],
         Pick(choices) => choices.iter().flat_map(|(weight, value)| [weight, value]).collect(),
@@ -36,6 +36,18 @@ pub fn operands(expr: &Expr) -> Vec<&Expr> {
         Attribute(Token::In(arc) | Token::Out(arc), _) => arc.iter().flat_map(of_arc_ref).collect(),
         Attribute(Token::Got(_) | Token::Arriving, _) => Vec::new(),
         Took(arc) | Gave(arc) => of_arc_ref(arc).iter().collect(),
+    }
+}
+
+/// Those that are values, and no indices or domains.
+pub fn operands_mut(expr: &mut Expr) -> Vec<&mut Expr> {
+    use ExprKind::*;
+    match &mut expr.kind {
+        Call(_, args) | Builtin(_, args) | Sample(_, args) => args.iter_mut().collect(),
+        Convert(a) | Not(a) | Negate(a) | At(a, _) | Fold(_, _, a) => vec![a],
+        Logic(_, a, b) | Compare(_, a, b) | Arithmetic(_, a, b) | Let(_, a, b) => vec![a, b],
+        If(a, b, c) => vec![a, b, c],
+        _ => Vec::new(),
     }
 }
 
@@ -157,6 +169,48 @@ pub fn body_of(actor: &Actor) -> Option<&Stmt> {
 /// Every statement of a model.
 pub fn all_statements(model: &Model) -> impl Iterator<Item = &Stmt> {
     model.actors.iter().filter_map(body_of).chain(model.rules.iter().map(|rule| &rule.body)).flat_map(statements)
+}
+
+/// The conditions and values that a run evaluates again and again.
+pub fn all_expressions(model: &Model) -> impl Iterator<Item = &Expr> {
+    (all_statements(model).flat_map(of_statement))
+        .chain(transitions(model).flat_map(|transition| &transition.when))
+        .chain(model.defs.iter().map(|def| &def.body))
+        .chain(model.invariants.iter().map(|invariant| &invariant.condition))
+        .chain(model.averages.iter().map(|average| &average.value))
+        .chain(model.probes.iter().map(|probe| &probe.value))
+}
+
+/// Visits those, but for invariants, indices and binders.
+pub fn for_each_evaluated(model: &mut Model, visit: &mut dyn FnMut(&mut Expr)) {
+    let mut pending: Vec<_> = model.rules.iter_mut().map(|rule| &mut rule.body).collect();
+    for actor in &mut model.actors {
+        match actor {
+            Actor::Agent(agent) => pending.push(&mut agent.body),
+            Actor::Transition(transition) => {
+                transition.when.iter_mut().for_each(&mut *visit);
+                pending.extend(&mut transition.action);
+            }
+        }
+    }
+    while let Some(stmt) = pending.pop() {
+        use StmtKind::*;
+        if let Update(_, a)
+        | Observe(_, _, a)
+        | If(a, ..)
+        | Let(_, a, _)
+        | While(a, _)
+        | Repeat(_, a)
+        | Await(a, _)
+        | Assert(a) = &mut stmt.kind
+        {
+            visit(a);
+        }
+        pending.extend(parts_mut(stmt));
+    }
+    let values = model.averages.iter_mut().map(|average| &mut average.value);
+    let values = values.chain(model.probes.iter_mut().map(|probe| &mut probe.value));
+    values.chain(model.defs.iter_mut().map(|def| &mut def.body)).for_each(visit);
 }
 
 /// The value of a constant expression.

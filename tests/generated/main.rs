@@ -7,6 +7,7 @@
 mod batched;
 mod case;
 mod check;
+mod counted;
 mod dice;
 mod explored;
 mod generate;

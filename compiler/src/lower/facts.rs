@@ -31,6 +31,8 @@ pub enum Mark {
     RoundsUnforeseen,
     /// A delay with no upper bound is drawn with the longest foreseen one as its mean.
     DrawsFromLongest,
+    /// A member of the census at this position can be in no proper class.
+    HasStrays(usize),
     MayBeUndef(VarId),
     AttributeMayBeUndef(String),
     /// Stands for the last two, for every name.

@@ -3,6 +3,7 @@
 //! Agents, transitions, inputs and invariants all become processes: functions that the stepping loop calls with the
 //! number of an instance. `values` lowers expressions, `machine` statements and `net` places and transitions.
 
+mod census;
 mod code;
 mod dispatch;
 mod exploring;
@@ -124,6 +125,11 @@ pub fn lower_and_size(model: &Model, options: &Options) -> Result<(Program, Sizi
     let simplified = options.exploring.map(|_| exploring::simplified(model, options));
     let (model, options) = simplified.as_ref().map_or((model, options), |(model, options)| (model, options));
     let usage = Usage::of(model);
+    // A census wakes fewer guards, which those who hear of every turn or write could tell.
+    let is_unheard = !(options.unoptimised || options.choosing || options.recording || options.exploring.is_some());
+    let may_count = is_unheard && !usage.costs && options.ndr.unwrap_or(model.ndr.order) != Policy::Random;
+    let counted = may_count.then(|| crate::census::with_censuses(model, &usage)).flatten();
+    let (model, usage) = counted.as_ref().map_or((model, usage), |model| (model, Usage::of(model)));
     let sorts = options.exploring.filter(|exploration| exploration.symmetric).map(|_| Sorts::of(model, &usage));
     let sorts = sorts.unwrap_or_default();
     let mut known = Facts { scale: options.scale.clone(), ..Facts::default() };

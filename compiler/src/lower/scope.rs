@@ -35,6 +35,8 @@ pub enum Routine {
     Settle,
     /// Brings an instance of this average up to `NOW`.
     Integrate(usize),
+    /// Counts a member of this census anew.
+    Recount(usize),
     Survey,
     /// Brings an instance of this probe up to a time.
     Follow(usize),
@@ -124,6 +126,7 @@ impl<'m> Lowering<'m> {
             Routine::EagerStart(process) => self.eager_start(process),
             Routine::Settle => self.settle(),
             Routine::Integrate(average) => self.integrate(average),
+            Routine::Recount(census) => self.recount(census),
             Routine::Survey => self.survey(),
             Routine::Follow(probe) => self.follow(probe),
             Routine::Def(callee) => self.def_function(callee),

@@ -6,7 +6,7 @@ use super::layout::{Key, PlacePart, ProcessPart, instances};
 use super::process::Role;
 use super::scope::Routine;
 use crate::ir::Body;
-use crate::model::{ExprKind, Value, VarId};
+use crate::model::{ExprKind, Model, Value, VarId};
 use horolog_vm::op::Reg;
 use horolog_vm::program::Storage;
 use horolog_vm::service::Service;
@@ -18,8 +18,9 @@ const MOST_FAMILIES: usize = 128;
 
 impl Lowering<'_> {
     pub fn initialise(&mut self) -> Body {
+        let Model { vars, places, censuses, .. } = self.model;
         let families =
-            self.model.vars.len() + self.model.places.len() + self.program.probes.len() + self.plan.processes.len();
+            vars.len() + places.len() + censuses.len() + self.program.probes.len() + self.plan.processes.len();
         self.function("initialise".into(), 0, |this| {
             for from in (0..families).step_by(MOST_FAMILIES) {
                 this.call_routine(Routine::SetUp(from, families.min(from + MOST_FAMILIES)), &[]);
@@ -27,19 +28,20 @@ impl Lowering<'_> {
         })
     }
 
-    /// Sets up part of the list of all variables, then all places, then all probes, then all processes.
+    /// Sets up part of the list of all variables, then all places, censuses, probes and processes.
     pub fn set_up(&mut self, families: Range<usize>) -> Body {
-        let (vars, places, probes) = (self.model.vars.len(), self.model.places.len(), self.program.probes.len());
+        let places = self.model.vars.len();
+        let censuses = places + self.model.places.len();
+        let probes = censuses + self.model.censuses.len();
+        let processes = probes + self.program.probes.len();
         self.function(format!("initialise {families:?}"), 0, |this| {
             for at in families {
-                if at < vars {
-                    this.set_up_variable(this.model.initialisation_order[at]);
-                } else if at < vars + places {
-                    this.set_up_place(at - vars);
-                } else if at < vars + places + probes {
-                    this.set_up_probe(at - vars - places);
-                } else {
-                    this.set_up_process(at - vars - places - probes);
+                match at {
+                    _ if at < places => this.set_up_variable(this.model.initialisation_order[at]),
+                    _ if at < censuses => this.set_up_place(at - places),
+                    _ if at < probes => this.take_census(at - censuses),
+                    _ if at < processes => this.set_up_probe(at - probes),
+                    _ => this.set_up_process(at - processes),
                 }
             }
         })

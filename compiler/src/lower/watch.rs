@@ -48,11 +48,12 @@ pub enum Reader {
     Lagging(Lagging),
 }
 
-/// What is worked out in arrears, and so must be brought up to date before a change.
+/// What is worked out in arrears, and so must be brought up to date before a change; or a census, just after it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Lagging {
     Average(usize),
     Probe(usize),
+    Census(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -150,7 +151,11 @@ impl<'m> Lowering<'m> {
     /// Whether a change must wake anything.
     pub fn is_watched(&self, channel: Channel) -> bool {
         let wakes = |readers: &Readers| {
-            readers.subscribers || readers.direct.keys().any(|key| matches!(key.0, Party::Process(_)))
+            readers.subscribers
+                || readers
+                    .direct
+                    .keys()
+                    .any(|key| matches!(key.0, Party::Process(_) | Party::Lagging(Lagging::Census(_))))
         };
         self.known.readers.get(&channel).is_some_and(wakes)
     }
@@ -160,7 +165,7 @@ impl<'m> Lowering<'m> {
         let known = self.known;
         for (party, patterns) in known.readers.get(&channel).into_iter().flat_map(|readers| readers.direct.keys()) {
             match *party {
-                Party::Process(_) => {}
+                Party::Process(_) | Party::Lagging(Lagging::Census(_)) => {}
                 Party::Lagging(Lagging::Average(average)) => {
                     let types = &self.model.averages[average].head.family.indices;
                     self.each_reader(channel, spot, patterns, types, |this, instance| {
@@ -180,6 +185,13 @@ impl<'m> Lowering<'m> {
     /// Goes after a change: wakes the processes that wait on it.
     pub fn notify(&mut self, channel: Channel, spot: &Spot) {
         let Some(readers) = self.known.readers.get(&channel) else { return };
+        for (party, patterns) in readers.direct.keys() {
+            if let Party::Lagging(Lagging::Census(census)) = *party {
+                self.each_reader(channel, spot, patterns, &[self.model.censuses[census].sort], |this, instance| {
+                    this.call_routine(Routine::Recount(census), &[instance]);
+                });
+            }
+        }
         for ((party, patterns), points) in &readers.direct {
             let Party::Process(process) = *party else { continue };
             let types = self.plan.processes[process].indices.clone();

@@ -62,6 +62,8 @@ pub enum ExprKind {
     Let(LocalId, Box<Expr>, Box<Expr>),
     /// The body of `count` is a `Bool`.
     Fold(Fold, Box<Binder>, Box<Expr>),
+    /// A fold, first as it follows from the census at this position, and then as it was written.
+    Counted(usize, Box<Expr>, Box<Expr>),
     Query(Query, PlaceRef),
     /// An attribute, by name, of a token whose type has it.
     Attribute(Token, String),

@@ -66,6 +66,8 @@ pub struct Model {
     pub observers: Observers,
     pub traces: Vec<Trace>,
     pub experiments: Vec<Experiment>,
+    /// Only while the model is lowered for a run.
+    pub censuses: Vec<Census>,
 }
 
 /// A family as declared, with a bound name for each index, whether or not the text names it.
@@ -253,6 +255,29 @@ pub struct Trace {
     pub to: Option<BigRational>,
     /// Positive.
     pub every: Option<BigRational>,
+}
+
+/// A count of the members of a sort by their traits, in variables that the model does not name.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Census {
+    pub member: LocalId,
+    pub sort: Type,
+    /// Tests of the member. Each is a bit of its class.
+    pub traits: Vec<Expr>,
+    /// Each member's weight as it was counted, and as it is. Without these, it is 1.
+    pub weight: Option<(VarId, Expr)>,
+    /// Of each member. It is 0 until the member is first counted.
+    pub classes: VarId,
+    /// The weight in each class.
+    pub totals: VarId,
+    /// Those again, but no more than a number.
+    pub capped: Option<(VarId, i64)>,
+}
+
+impl Census {
+    /// The class of a member whose traits or weight have no value.
+    pub const STRAY: i64 = 1;
+    pub const FIRST_CLASS: i64 = 2;
 }
 
 /// An `experiment` declaration.

@@ -36,6 +36,7 @@ impl Flow<'_> {
             averages: _,
             traces: _,
             experiments: _,
+            censuses: _,
             params: _,
         } = self.model;
         self.delays(costs.guard.iter().chain(&costs.choose).chain(costs.operators.iter().map(|(_, delay)| delay)));

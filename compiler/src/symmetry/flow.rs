@@ -156,8 +156,8 @@ impl<'m> Flow<'m> {
             }
             Query(_, place) | Attribute(Token::Head(place), _) => self.place(place),
             Attribute(Token::In(Some(arc)) | Token::Out(Some(arc)), _) | Took(arc) | Gave(arc) => self.arc_named(arc),
-            Now | Knob(..) | Not(_) | Negate(_) | Logic(..) | Compare(..) | Arithmetic(..) | Builtin(..)
-            | Sample(..) | Attribute(..) | Interrupted | Remaining => self.consume(walk::operands(expr)),
+            Now | Knob(..) | Counted(..) | Not(_) | Negate(_) | Logic(..) | Compare(..) | Arithmetic(..)
+            | Builtin(..) | Sample(..) | Attribute(..) | Interrupted | Remaining => self.consume(walk::operands(expr)),
         }
     }
 

@@ -17,6 +17,7 @@ mod suspend;
 mod waits;
 
 pub use delay::{Duration, Interval, delay_span};
+pub use footprint::Keeping;
 pub use invariant::leading_forall;
 pub use parallel::Branch;
 pub use shelf::SHELVED_VALUE;

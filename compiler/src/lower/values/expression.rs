@@ -74,6 +74,7 @@ impl<'m> Lowering<'m> {
             ExprKind::Fold(fold, binder, body) => {
                 self.accumulate(*fold, binder, expr.ty, span, |this| this.operand(body))
             }
+            ExprKind::Counted(census, counted, afresh) => self.counted(*census, counted, afresh),
             ExprKind::Query(query, place) => {
                 self.charge_operator(Operator::Query(*query));
                 Val::word(self.query(*query, place))
