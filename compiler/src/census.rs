@@ -17,8 +17,16 @@ const MOST_TRAITS: usize = 3;
 
 /// The model with censuses, if any quantifier gains by one.
 pub fn with_censuses(model: &Model, usage: &Usage<'_>) -> Option<Model> {
-    let mut expressions = walk::all_expressions(model).flat_map(walk::expressions);
-    expressions.find(|expr| matches!(&expr.kind, ExprKind::Fold(_, binder, _) if members(binder).is_some()))?;
+    let folded = walk::all_expressions(model).flat_map(walk::expressions).filter_map(|expr| match &expr.kind {
+        ExprKind::Fold(_, binder, _) => Some(&**binder),
+        _ => None,
+    });
+    let chosen = walk::all_statements(model).filter_map(|stmt| match &stmt.kind {
+        StmtKind::Choose { binder, .. } => binder.filter.as_ref().map(|_| binder),
+        _ => None,
+    });
+    folded.chain(chosen).find_map(members)?;
+
     let (mut rewritten, mut clerk) = (model.clone(), Clerk { model, usage, vars: Vec::new(), censuses: Vec::new() });
     for invariant in &mut rewritten.invariants {
         match &mut invariant.condition.kind {
@@ -27,7 +35,15 @@ pub fn with_censuses(model: &Model, usage: &Usage<'_>) -> Option<Model> {
             _ => clerk.rewrite(&mut invariant.condition),
         }
     }
-    walk::for_each_evaluated(&mut rewritten, &mut |expr| clerk.rewrite(expr));
+    walk::for_each_statement(&mut rewritten, &mut |stmt| clerk.statement(stmt));
+    let guards = rewritten.actors.iter_mut().filter_map(|actor| match actor {
+        Actor::Transition(transition) => transition.when.as_mut(),
+        Actor::Agent(_) => None,
+    });
+    (guards.chain(rewritten.defs.iter_mut().map(|def| &mut def.body)))
+        .chain(rewritten.averages.iter_mut().map(|average| &mut average.value))
+        .chain(rewritten.probes.iter_mut().map(|probe| &mut probe.value))
+        .for_each(|expr| clerk.rewrite(expr));
     rewritten.initialisation_order.extend((model.vars.len()..).take(clerk.vars.len()));
     rewritten.vars.extend(clerk.vars);
     rewritten.censuses = clerk.censuses;
@@ -56,6 +72,26 @@ struct Parts {
 }
 
 impl Clerk<'_> {
+    fn statement(&mut self, stmt: &mut Stmt) {
+        use StmtKind::*;
+        match &mut stmt.kind {
+            Update(_, a) | Observe(_, _, a) | Let(_, a, _) => self.rewrite(a),
+            If(a, ..) | While(a, _) | Repeat(_, a) | Await(a, _) | Assert(a) => self.rewrite(a),
+            Choose { binder, census, .. } if binder.names.len() == 1 => *census = self.rank(binder, stmt.span),
+            _ => {}
+        }
+    }
+
+    /// Adds a census that finds the candidate at any position.
+    fn rank(&mut self, binder: &Binder, span: Span) -> Option<usize> {
+        let (member, sort) = members(binder)?;
+        let filter = binder.filter.as_ref().filter(|filter| self.is_own(filter, &[member], &[member]))?;
+        self.add(member, sort, vec![filter.clone()], None, None, span);
+        let ranks = self.variable(member, Type::Range { lo: 0, hi: sort.size()? as i64 }, span);
+        self.censuses.last_mut()?.ranks = Some(ranks);
+        Some(self.censuses.len() - 1)
+    }
+
     fn rewrite(&mut self, expr: &mut Expr) {
         let ExprKind::Fold(fold, binder, body) = &expr.kind else {
             return walk::operands_mut(expr).into_iter().for_each(|operand| self.rewrite(operand));
@@ -108,7 +144,7 @@ impl Clerk<'_> {
         });
         for traits in 0..1 << parts.traits.len() {
             let class = node.int(Census::FIRST_CLASS + traits);
-            let mut others = node.read(census.capped.map_or(census.totals, |(var, _)| var), class.clone());
+            let mut others = node.read(census.counts(), class.clone());
             if let Some(one) = &parts.singled_out {
                 let is_among = node.compare(Comparison::Eq, node.read(census.classes, one.clone()), class);
                 others = node.arithmetic(Arithmetic::Sub, others, node.choice(is_among, node.int(1), node.int(0)));
@@ -195,30 +231,28 @@ impl Clerk<'_> {
         enough: Option<i64>,
         span: Span,
     ) -> Census {
-        let mut var = |index: Type| {
-            let head = Head {
-                family: Family { parts: vec![("census".into(), 1)], indices: vec![index] },
-                indices: vec![member],
-                span,
-            };
-            let initial = Some(Nodes(span).int(0));
-            self.vars.push(Var {
-                head,
-                ty: Type::Int,
-                initial,
-                external: false,
-                read_cost: None,
-                write_cost: None,
-                reported: false,
-            });
-            self.model.vars.len() + self.vars.len() - 1
-        };
+        let mut var = |index: Type| self.variable(member, index, span);
         let class = Type::Range { lo: 0, hi: Census::FIRST_CLASS + (1 << traits.len()) - 1 };
         let (classes, totals) = (var(sort), var(class));
         let (weight, capped) = (weight.map(|weight| (var(sort), weight)), enough.map(|enough| (var(class), enough)));
-        let census = Census { member, sort, traits, weight, classes, totals, capped };
+        let census = Census { member, sort, traits, weight, classes, totals, capped, ranks: None };
         self.censuses.push(census.clone());
         census
+    }
+
+    fn variable(&mut self, name: LocalId, index: Type, span: Span) -> VarId {
+        let family = Family { parts: vec![("census".into(), 1)], indices: vec![index] };
+        let (head, initial) = (Head { family, indices: vec![name], span }, Some(Nodes(span).int(0)));
+        self.vars.push(Var {
+            head,
+            ty: Type::Int,
+            initial,
+            external: false,
+            read_cost: None,
+            write_cost: None,
+            reported: false,
+        });
+        self.model.vars.len() + self.vars.len() - 1
     }
 }
 

@@ -181,36 +181,19 @@ pub fn all_expressions(model: &Model) -> impl Iterator<Item = &Expr> {
         .chain(model.probes.iter().map(|probe| &probe.value))
 }
 
-/// Visits those, but for invariants, indices and binders.
-pub fn for_each_evaluated(model: &mut Model, visit: &mut dyn FnMut(&mut Expr)) {
+/// Visits every statement of a model.
+pub fn for_each_statement(model: &mut Model, visit: &mut dyn FnMut(&mut Stmt)) {
     let mut pending: Vec<_> = model.rules.iter_mut().map(|rule| &mut rule.body).collect();
     for actor in &mut model.actors {
         match actor {
             Actor::Agent(agent) => pending.push(&mut agent.body),
-            Actor::Transition(transition) => {
-                transition.when.iter_mut().for_each(&mut *visit);
-                pending.extend(&mut transition.action);
-            }
+            Actor::Transition(transition) => pending.extend(&mut transition.action),
         }
     }
     while let Some(stmt) = pending.pop() {
-        use StmtKind::*;
-        if let Update(_, a)
-        | Observe(_, _, a)
-        | If(a, ..)
-        | Let(_, a, _)
-        | While(a, _)
-        | Repeat(_, a)
-        | Await(a, _)
-        | Assert(a) = &mut stmt.kind
-        {
-            visit(a);
-        }
+        visit(stmt);
         pending.extend(parts_mut(stmt));
     }
-    let values = model.averages.iter_mut().map(|average| &mut average.value);
-    let values = values.chain(model.probes.iter_mut().map(|probe| &mut probe.value));
-    values.chain(model.defs.iter_mut().map(|def| &mut def.body)).for_each(visit);
 }
 
 /// The value of a constant expression.

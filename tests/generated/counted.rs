@@ -74,6 +74,9 @@ fn generate(seed: u64) -> Case {
             "agent Stages(p: Slot) loop [ {{ on(p) := not on(p); score := {} mod 7 }}; skip ] after 3",
             number(&dice)
         ),
+        format!("agent Picks(p: Slot) loop choose q in Slot with {} do score := q mod 6 after 1", test(&dice, 1)),
+        format!("agent Takes loop choose q in Slot with {} do on(q) := not on(q) after 1", dice.pick(TRAITS)),
+        format!("ndr choose = {}", dice.pick(&["first", "last", "min", "max"])),
         format!("transition guarded(p: Slot): T () -> (box(p)) {{ when {}; delay 2 }}", truth(&dice)),
         format!("average level: {}", closed(number(&dice))),
         format!("average share(p: Slot): if {} then 1 else 0", truth(&dice)),

@@ -69,7 +69,7 @@ impl<'a> Checker<'a> {
             Written::Choose(binder, body, ifnone) => {
                 let (chosen, ifnone) = (self.with_binder(binder, |this| this.boxed(body)), self.or_skip(*ifnone, span));
                 let (binder, body) = chosen?;
-                StmtKind::Choose { binder, body, ifnone: ifnone? }
+                StmtKind::Choose { binder, body, ifnone: ifnone?, census: None }
             }
             Written::Let(name, value, body) => {
                 let ((local, value), body) = self.with_let(*name, value, |this| this.boxed(body))?;

@@ -9,7 +9,7 @@ use super::values::{Location, Val};
 use super::watch::{Lagging, Reader, Spot};
 use crate::ir::Body;
 use crate::model::{Census, Expr, VarId};
-use horolog_vm::op::{Condition, Reg};
+use horolog_vm::op::{Condition, Label, Reg};
 
 impl<'m> Lowering<'m> {
     /// Whatever would fault is left to `afresh`, which meets just the faults that the model's text does.
@@ -17,14 +17,8 @@ impl<'m> Lowering<'m> {
         if !self.is_census_current() {
             return self.value(afresh);
         }
-        let census = &self.model.censuses[id];
         let from_census = |this: &mut Self, otherwise| {
-            if this.known.has(Mark::HasStrays(id)) {
-                let class = this.code.constant(Census::STRAY);
-                let strays = this.cell(census.capped.map_or(census.totals, |(var, _)| var), class);
-                let strays = this.read(&strays);
-                this.code.branch(strays.low(), Condition::Ne, 0, otherwise);
-            }
+            this.require_no_strays(id, otherwise);
             let outer = (this.scope.escape.replace(Escape::Redo(otherwise)), this.scope.widen.take());
             let value = this.value(counted);
             (this.scope.escape, this.scope.widen) = outer;
@@ -33,9 +27,60 @@ impl<'m> Lowering<'m> {
         self.either(afresh.span, from_census, |this| this.value(afresh))
     }
 
+    pub fn require_no_strays(&mut self, id: usize, otherwise: Label) {
+        if self.known.has(Mark::HasStrays(id)) {
+            let strays = self.count_of(id, Census::STRAY);
+            self.code.branch(strays, Condition::Ne, 0, otherwise);
+        }
+    }
+
+    pub fn count_of(&mut self, id: usize, class: i64) -> Reg {
+        let class = self.code.constant(class);
+        let cell = self.cell(self.model.censuses[id].counts(), class);
+        self.read(&cell).low()
+    }
+
+    /// The member with the trait that has so many others with it before it.
+    pub fn member_at(&mut self, id: usize, position: Reg) -> Reg {
+        let Census { sort, ranks, .. } = self.model.censuses[id];
+        let (size, bounds) = (sort.size().unwrap_or(1) as i64, sort.bounds().unwrap_or_default());
+        let (passed, rest) = (self.code.variable_from(0), self.code.variable_from(position));
+        let (step, top) = (self.code.variable_from(1i64 << size.ilog2()), self.code.label());
+        self.code.place(top);
+        let (further, last) = (self.code.add(passed, step), self.code.constant(size));
+        let node = self.code.min(further, last);
+        let cell = self.cell(ranks.unwrap_or_default(), node);
+        let held = self.read(&cell).low();
+        let (is_within, is_before) =
+            (self.code.compare(further, Condition::Le, last), self.code.compare(held, Condition::Le, rest));
+        let (passes, less) = (self.code.and(is_within, is_before), self.code.sub(rest, held));
+        for (variable, value) in [(passed, further), (rest, less)] {
+            let value = self.code.select(passes, value, variable);
+            self.code.assign(variable, value);
+        }
+        let half = self.code.shift_right(step, 1);
+        self.code.assign(step, half);
+        self.code.branch(half, Condition::Ne, 0, top);
+        let member = self.code.add(passed, bounds.0);
+        self.code.variable_within(member, bounds)
+    }
+
+    fn rerank(&mut self, census: &Census, ranks: VarId, change: Reg) {
+        let (instance, top) = (self.own_instance(), self.code.label());
+        let first = self.code.add(instance, 1);
+        let node = self.code.variable_from(first);
+        self.code.place(top);
+        self.add_to(ranks, node, change);
+        let negated = self.code.sub(0, node);
+        let lowest = self.code.and(node, negated);
+        let next = self.code.add(node, lowest);
+        self.code.assign(node, next);
+        self.code.branch(next, Condition::Le, census.sort.size().unwrap_or(0) as i64, top);
+    }
+
     /// It is not while the run is set up, nor in a branch that sees updates of its own, nor in a function that may be
     /// called from either. A value that moves with `CT` would be solved for other instants.
-    fn is_census_current(&self) -> bool {
+    pub fn is_census_current(&self) -> bool {
         let is_in_arrears = matches!(self.scope.reader, Some(Reader::Lagging(Lagging::Average(_) | Lagging::Probe(_))));
         (self.scope.process.is_some() || is_in_arrears)
             && self.scope.branch.as_ref().is_none_or(|branch| branch.keeping != Keeping::Runtime)
@@ -62,6 +107,12 @@ impl<'m> Lowering<'m> {
                 let loss = this.code.sub(0, old_weight);
                 this.add_to_class(census, old_class, loss);
                 this.add_to_class(census, class, weight);
+                if let Some(ranks) = census.ranks {
+                    let [is, was] =
+                        [class, old_class].map(|class| this.code.compare(class, Condition::Eq, Census::WITH_TRAIT));
+                    let change = this.code.sub(is, was);
+                    this.rerank(census, ranks, change);
+                }
             });
         })
     }
@@ -95,15 +146,21 @@ impl<'m> Lowering<'m> {
     }
 
     fn add_to_class(&mut self, census: &Census, class: Reg, weight: Reg) {
-        let (cell, span) = (self.cell(census.totals, class), self.model.vars[census.totals].head.span);
-        let old = self.read(&cell).low();
-        let total = self.code.add(old, weight);
-        self.write(&cell, total.into(), span);
+        let total = self.add_to(census.totals, class, weight);
         if let Some((var, enough)) = census.capped {
             let (cell, enough) = (self.cell(var, class), self.code.constant(enough));
             let capped = self.code.min(total, enough);
-            self.write(&cell, capped.into(), span);
+            self.write(&cell, capped.into(), self.model.vars[var].head.span);
         }
+    }
+
+    /// Gives the sum.
+    fn add_to(&mut self, var: VarId, index: Reg, amount: Reg) -> Reg {
+        let cell = self.cell(var, index);
+        let old = self.read(&cell).low();
+        let sum = self.code.add(old, amount);
+        self.write(&cell, sum.into(), self.model.vars[var].head.span);
+        sum
     }
 
     /// Gives the old value.
@@ -114,7 +171,7 @@ impl<'m> Lowering<'m> {
         old
     }
 
-    fn cell(&mut self, var: VarId, class: Reg) -> Location {
-        Location { variable: var, spot: Spot { instance: Some(class), args: Some(vec![class]) } }
+    fn cell(&mut self, var: VarId, index: Reg) -> Location {
+        Location { variable: var, spot: Spot { instance: Some(index), args: Some(vec![index]) } }
     }
 }

@@ -272,12 +272,21 @@ pub struct Census {
     pub totals: VarId,
     /// Those again, but no more than a number.
     pub capped: Option<(VarId, i64)>,
+    /// A Fenwick tree, from position 1, of the members that have the one trait.
+    pub ranks: Option<VarId>,
 }
 
 impl Census {
     /// The class of a member whose traits or weight have no value.
     pub const STRAY: i64 = 1;
     pub const FIRST_CLASS: i64 = 2;
+    /// Where there is one trait.
+    pub const WITH_TRAIT: i64 = Self::FIRST_CLASS + 1;
+
+    /// The variable that tells whether a class has members, and changes least often.
+    pub fn counts(&self) -> VarId {
+        self.capped.map_or(self.totals, |(var, _)| var)
+    }
 }
 
 /// An `experiment` declaration.

@@ -27,6 +27,8 @@ pub enum StmtKind {
         binder: Binder,
         body: Box<Stmt>,
         ifnone: Box<Stmt>,
+        /// The position of a census whose one trait is the filter.
+        census: Option<usize>,
     },
     /// The body is the rest of the block if there was no `in`.
     Let(LocalId, Expr, Box<Stmt>),

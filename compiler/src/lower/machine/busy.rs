@@ -23,7 +23,7 @@ impl<'m> Lowering<'m> {
             StmtKind::Forall(binder, body) | StmtKind::For(binder, body) => {
                 self.quantify(binder, |this| this.busy(body, busy))
             }
-            StmtKind::Choose { binder, body, ifnone } => {
+            StmtKind::Choose { binder, body, ifnone, .. } => {
                 let found = self.code.variable_from(0);
                 self.quantify(binder, |this| {
                     this.code.assign(found, 1);

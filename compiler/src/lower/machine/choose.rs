@@ -3,7 +3,7 @@
 use crate::lower::Lowering;
 use crate::lower::faults::Escape;
 use crate::lower::values::{Listed, Val};
-use crate::model::{Binder, Comparison, Domain, LocalId, Policy, Stmt};
+use crate::model::{Binder, Census, Comparison, Domain, LocalId, Policy, Stmt};
 use crate::walk;
 use horolog_vm::op::{Condition, Reg};
 use horolog_vm::remark::Topic;
@@ -21,10 +21,13 @@ fn member_type(domain: &Domain) -> Type {
 }
 
 impl<'m> Lowering<'m> {
-    pub fn choose(&mut self, binder: &'m Binder, body: &'m Stmt, ifnone: &'m Stmt, span: Span) {
+    pub fn choose(&mut self, binder: &'m Binder, census: Option<usize>, body: &'m Stmt, ifnone: &'m Stmt, span: Span) {
         let (found, bindings) = self.paying(span, |this| {
             this.charge(this.model.costs.choose.as_ref());
             match (&binder.names[..], &binder.filter) {
+                ([(name, _)], _) if let Some(census) = census.filter(|_| this.is_census_current()) => {
+                    this.choose_by_census(*name, binder, census, span)
+                }
                 ([(name, domain @ (Domain::Sort(_) | Domain::Range(..)))], None) => {
                     this.choose_in_range(*name, domain, span)
                 }
@@ -59,6 +62,27 @@ impl<'m> Lowering<'m> {
         });
         let (least, most) = (self.code.bounds(lo), self.code.bounds(hi));
         (found, vec![(name, Val::word(self.code.variable_within(chosen, (least.0, most.1.max(least.1)))))])
+    }
+
+    fn choose_by_census(&mut self, name: LocalId, binder: &'m Binder, census: usize, span: Span) -> (Reg, Bindings) {
+        let bounds = self.model.censuses[census].sort.bounds().unwrap_or_default();
+        let (found, chosen) = (self.code.variable_from(0), self.code.variable_from(bounds.0));
+        let (scan, done) = (self.code.cold_label(), self.code.label());
+        self.require_no_strays(census, scan);
+        let count = self.count_of(census, Census::WITH_TRAIT);
+        self.code.branch(count, Condition::Eq, 0, done);
+        let position = self.position_among(count, None, span);
+        let member = self.member_at(census, position);
+        self.code.assign(chosen, member);
+        self.code.assign(found, 1);
+        self.code.jump(done);
+
+        self.code.place(scan);
+        let (is_found, bindings) = self.choose_by_scanning(binder, span);
+        bindings.iter().for_each(|(_, member)| self.code.assign(chosen, member.low()));
+        self.code.assign(found, is_found);
+        self.code.place(done);
+        (found, vec![(name, Val::word(self.code.variable_within(chosen, bounds)))])
     }
 
     fn choose_by_scanning(&mut self, binder: &'m Binder, span: Span) -> (Reg, Bindings) {

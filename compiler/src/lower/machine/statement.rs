@@ -32,7 +32,7 @@ impl<'m> Lowering<'m> {
                 self.alternatives(|this| this.statement(then), fails, otherwise);
             }
             StmtKind::For(binder, body) => self.for_each(binder, body),
-            StmtKind::Choose { binder, body, ifnone } => self.choose(binder, body, ifnone, span),
+            StmtKind::Choose { binder, body, ifnone, census } => self.choose(binder, *census, body, ifnone, span),
             StmtKind::Let(name, value, body) => {
                 let value = self.paying(value.span, |this| this.value(value));
                 self.with_locals(vec![(*name, value)], |this| this.statement(body));
