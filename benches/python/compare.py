@@ -30,8 +30,8 @@ def race(work: float, unit: str, entrants: dict[str, Callable[[], object]]) -> N
             best[name] = min(best[name], time.perf_counter() - start)
     first = next(iter(best.values()))
     for name, seconds in best.items():
-        each = f"{seconds / work * 1e6:.3g} µs each"
-        print(f"  {name:44}{work / seconds:14,.0f} {unit}/s {each:>16}{first / seconds:9.3f}")
+        each = f"{seconds / work * 1e6:,.2f} µs each"
+        print(f"  {name:44}{work / seconds:14,.0f} {unit}/s {each:>18}{first / seconds:9.3f}")
 
 
 def batches(command: Path) -> None:

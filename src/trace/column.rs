@@ -76,9 +76,8 @@ impl Kind {
 
 fn spread<T: Clone>(stretches: impl Iterator<Item = Stretch>, read: impl Fn(Type, Cell) -> T) -> Vec<T> {
     let mut values = Vec::with_capacity(stretches.size_hint().0);
-    for (ty, cell, rows) in stretches {
-        values.extend(repeat_n(read(ty, cell), rows));
-    }
+    // A `for` would step through the chained iterators one state at a time.
+    stretches.for_each(|(ty, cell, rows)| values.extend(repeat_n(read(ty, cell), rows)));
     values
 }
 
