@@ -90,10 +90,8 @@ impl Model {
         });
         let is_worth_keeping =
             if written.is_ok() { !batch.is_complete() } else { batch.runs() > 0 && !is_wrong(&written) };
-        let saved = match keeper {
-            Some(mut keeper) if is_worth_keeping => keeper.save(&batch.ledger),
-            keeper => Ok(keeper.into_iter().for_each(Keeper::discard)),
-        };
+        let saved = keeper.as_mut().filter(|_| is_worth_keeping).map_or(Ok(()), |keeper| keeper.save(&batch.ledger));
+        keeper.filter(|_| !is_worth_keeping).into_iter().for_each(Keeper::discard);
         written.and(saved).map(|()| batch)
     }
 }

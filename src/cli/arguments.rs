@@ -71,15 +71,13 @@ pub struct Compiling {
     no_optimise: bool,
 }
 
+// What one run and a batch of them share.
 #[derive(Args)]
-#[command(allow_negative_numbers = true)]
-pub struct Run {
-    #[command(flatten)]
-    source: Source,
-    /// End after the steps at this time, such as 100, 2.5, 1e6 or 1/3
+pub struct Running {
+    /// End a run after the steps at this time, such as 100, 2.5, 1e6 or 1/3
     #[arg(long, value_name = "T")]
     until: Option<Number>,
-    /// End after this many writes, firings and observations
+    /// End a run after this many writes, firings and observations
     #[arg(long, value_name = "N", value_parser = whole)]
     steps: Option<u64>,
     /// Leave what happens before this time out of the statistics
@@ -87,15 +85,7 @@ pub struct Run {
     warmup: Option<Number>,
     /// Fix the random choices [default: 0]
     #[arg(long, value_name = "S", value_parser = whole)]
-    seed: Option<u64>,
-    /// Take this one of the seed's independent runs [default: 0]
-    #[arg(long, value_name = "K", value_parser = whole)]
-    run: Option<u64>,
-    /// Write the run's trace to a .csv, .jsonl, .vcd or .html file; may be repeated
-    #[arg(long, value_name = "F")]
-    trace: Vec<PathBuf>,
-    #[command(flatten)]
-    stored: Stored,
+    pub seed: Option<u64>,
     #[command(flatten)]
     compiling: Compiling,
     /// What executes the model: auto starts on the VM, and compiles to machine code when that pays
@@ -107,6 +97,23 @@ pub struct Run {
     /// Limit the model's state, as in 500M or 8G [default: three quarters of the memory]
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_memory: Option<usize>,
+}
+
+#[derive(Args)]
+#[command(allow_negative_numbers = true)]
+pub struct Run {
+    #[command(flatten)]
+    source: Source,
+    #[command(flatten)]
+    running: Running,
+    /// Take this one of the seed's independent runs [default: 0]
+    #[arg(long, value_name = "K", value_parser = whole)]
+    run: Option<u64>,
+    /// Write the run's trace to a .csv, .jsonl, .vcd or .html file; may be repeated
+    #[arg(long, value_name = "F")]
+    trace: Vec<PathBuf>,
+    #[command(flatten)]
+    stored: Stored,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -170,6 +177,15 @@ impl Compiling {
     }
 }
 
+impl Running {
+    /// All but the seed.
+    pub fn options(&self) -> RunOptions {
+        let Self { steps, engine, no_monitors, max_memory, .. } = *self;
+        let (until, warmup, engine) = (self.until.clone(), self.warmup.clone(), engine.into());
+        RunOptions { until, steps, warmup, engine, monitors: !no_monitors, max_memory, ..self.compiling.options() }
+    }
+}
+
 impl Run {
     pub fn first_file(&self) -> &Path {
         &self.source.files[0]
@@ -177,25 +193,25 @@ impl Run {
 
     /// What the call leaves unsaid comes from the file that it replays or resumes.
     pub fn setup(&self) -> Result<(Loader, RunOptions), Error> {
-        let (loader, mut options) = self.stored.setup(self.source.loader())?;
-        options.engine = self.engine.into();
-        let bounds = (self.until.clone(), self.steps);
-        (options.until, options.steps) = match options.resume {
+        let ((loader, stored), given) = (self.stored.setup(self.source.loader())?, self.running.options());
+        let (until, steps) = match stored.resume {
             // The bounds of a resumed run are replaced together, or the one that ended it would do so again.
-            Some(_) if bounds != (None, None) => bounds,
-            _ => (bounds.0.or(options.until), bounds.1.or(options.steps)),
+            Some(_) if given.until.is_some() || given.steps.is_some() => (given.until, given.steps),
+            _ => (given.until.or(stored.until), given.steps.or(stored.steps)),
         };
-        let RunOptions { ndr, optimise, .. } = self.compiling.options();
         let options = RunOptions {
-            warmup: self.warmup.clone().or(options.warmup),
-            seed: self.seed.unwrap_or(options.seed),
-            run: self.run.unwrap_or(options.run),
-            ndr: ndr.or(options.ndr),
-            optimise,
-            monitors: options.monitors && !self.no_monitors,
-            max_memory: self.max_memory,
+            until,
+            steps,
+            warmup: given.warmup.or(stored.warmup),
+            seed: self.running.seed.unwrap_or(stored.seed),
+            run: self.run.unwrap_or(stored.run),
+            ndr: given.ndr.or(stored.ndr),
+            engine: given.engine,
+            optimise: given.optimise,
+            monitors: given.monitors && stored.monitors,
+            max_memory: given.max_memory,
             traces: self.trace.clone(),
-            ..options
+            ..stored
         };
         Ok((loader, options))
     }

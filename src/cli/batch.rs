@@ -1,10 +1,10 @@
 //! The commands `batch` and `merge`.
 
-use super::arguments::{Compiling, Engine, Source, assignment, size, whole};
+use super::arguments::{Running, Source, assignment, whole};
 use super::attendant::{self, FIRST_PROGRESS};
 use super::{Outcome, Status, load, output};
 use crate::batch::{self, Advance, BatchHooks, Connector, Output, Point, Precision, Shard};
-use crate::{BatchOptions, Diagnostic, Error, Number, RunOptions, whole_file};
+use crate::{BatchOptions, Diagnostic, Error, RunOptions, whole_file};
 use clap::Args;
 use indicatif::{HumanCount, HumanDuration, ProgressBar};
 use std::path::{Path, PathBuf};
@@ -32,18 +32,6 @@ pub struct Batch {
     /// With --precision, make no more runs than this at a point [default: 1000000]
     #[arg(long, value_name = "N", value_parser = whole)]
     max_runs: Option<u64>,
-    /// End each run after the steps at this time, such as 100, 2.5, 1e6 or 1/3
-    #[arg(long, value_name = "T")]
-    until: Option<Number>,
-    /// End each run after this many writes, firings and observations
-    #[arg(long, value_name = "N", value_parser = whole)]
-    steps: Option<u64>,
-    /// Leave what happens before this time out of the statistics
-    #[arg(long, value_name = "T")]
-    warmup: Option<Number>,
-    /// Fix the random choices [default: 0]
-    #[arg(long, value_name = "S", value_parser = whole)]
-    seed: Option<u64>,
     /// Write the result to a .csv, .json or .html file, and keep the work beside it so that the same call resumes
     #[arg(long, value_name = "F")]
     out: Option<PathBuf>,
@@ -63,16 +51,7 @@ pub struct Batch {
     #[arg(long, value_name = "ADDRESS", conflicts_with = "jobs")]
     scheduler: Option<String>,
     #[command(flatten)]
-    compiling: Compiling,
-    /// What executes the model: auto starts on the VM, and compiles to machine code when that pays
-    #[arg(long, default_value = "auto")]
-    engine: Engine,
-    /// Decide every property at the end, from its whole history, so that none stops a run
-    #[arg(long)]
-    no_monitors: bool,
-    /// Limit the state of the runs that are under way, as in 500M or 8G [default: three quarters of the memory]
-    #[arg(long, value_name = "SIZE", value_parser = size)]
-    max_memory: Option<usize>,
+    running: Running,
 }
 
 #[derive(Args)]
@@ -122,20 +101,11 @@ impl Batch {
     }
 
     fn options(&self) -> Result<BatchOptions, Error> {
-        let Self { runs, max_runs, steps, seed, each_run, shard, max_memory, .. } = *self;
-        let (until, warmup, engine) = (self.until.clone(), self.warmup.clone(), self.engine.into());
+        let Self { runs, max_runs, each_run, shard, .. } = *self;
         let vary = self.vary.iter().map(|(param, values)| Ok((param.clone(), batch::values(values)?)));
         Ok(BatchOptions {
-            run: RunOptions {
-                until,
-                warmup,
-                steps,
-                engine,
-                max_memory,
-                monitors: !self.no_monitors,
-                ..self.compiling.options()
-            },
-            seed,
+            run: self.running.options(),
+            seed: self.running.seed,
             runs,
             vary: vary.collect::<Result<_, Error>>()?,
             experiment: self.experiment.clone(),

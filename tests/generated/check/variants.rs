@@ -34,6 +34,10 @@ pub fn scale_is_invisible(case: &Case, reference: &Run) -> Result<(), Failure> {
     let [expected, found] = [reference, &changed].map(|run| {
         let mut json = run.json.clone();
         json["steps"].take();
+        // An explanation numbers the steps too.
+        let unnumbered =
+            |message: &str| message.lines().map(|line| line.split(", in step ").next()).collect::<Option<String>>();
+        json["message"] = json["message"].as_str().and_then(unnumbered).into();
         retain(&mut json["state"], |name| !name.starts_with("spare"));
         json
     });
