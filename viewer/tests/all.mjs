@@ -3,6 +3,7 @@
 import { after } from "node:test";
 import { finish } from "./harness.mjs";
 import "./agreement.mjs";
+import "./columns.mjs";
 import "./cursor.mjs";
 import "./net.mjs";
 import "./time.mjs";

@@ -8,22 +8,46 @@
 
 const COLUMN_TYPES = { i8: Int8Array, i16: Int16Array, i32: Int32Array, f64: Float64Array };
 
-/** @param {string} base64 */
-function inflate(base64) {
+/**
+ * Reading the pieces is quicker than `new Response(stream).arrayBuffer()`.
+ * @param {string} base64
+ */
+async function inflate(base64) {
   const text = atob(base64);
   const bytes = new Uint8Array(text.length);
   for (let index = 0; index < text.length; index++) bytes[index] = text.charCodeAt(index);
-  const stream = /** @type {ReadableStream} */ (new Response(bytes).body);
-  return new Response(stream.pipeThrough(new DecompressionStream("deflate"))).arrayBuffer();
+  const source = new ReadableStream({ start: (stream) => (stream.enqueue(bytes), stream.close()) });
+  const reader = source.pipeThrough(new DecompressionStream("deflate")).getReader();
+  const pieces = [];
+  for (let read = await reader.read(); !read.done; read = await reader.read()) pieces.push(read.value);
+  const whole = new Uint8Array(pieces.reduce((size, piece) => size + piece.length, 0));
+  let filled = 0;
+  for (const piece of pieces) {
+    whole.set(piece, filled);
+    filled += piece.length;
+  }
+  return whole.buffer;
+}
+
+/**
+ * Most sums are frames, which take half the room as integers.
+ * @param {Numbers} deltas
+ */
+function runningSums(deltas) {
+  const whole = !(deltas instanceof Float64Array);
+  const small = new Int32Array(whole ? deltas : []);
+  let [sum, index] = [0, 0];
+  while (index < small.length && (sum += small[index]) === (sum | 0)) small[index++] = sum;
+  if (index === deltas.length) return small;
+  const large = new Float64Array(deltas);
+  for (index = 1; index < large.length; index++) large[index] += large[index - 1];
+  return large;
 }
 
 /** @param {Data.Column} column @returns {Promise<Numbers>} */
 async function unpackColumn({ type, delta, data }) {
   const numbers = new COLUMN_TYPES[type](await inflate(data));
-  if (!delta) return numbers;
-  const sums = new Float64Array(numbers);
-  for (let index = 1; index < sums.length; index++) sums[index] += sums[index - 1];
-  return sums;
+  return delta ? runningSums(numbers) : numbers;
 }
 
 /** @param {Data.Values} values */
