@@ -8,7 +8,7 @@ async function showRun(data) {
   const engine = data.live && new Engine(stage, player);
   const forward = () => (engine && stage.frame === stage.run.last ? engine.act({ action: "step" }) : player.step(1));
 
-  const net = new NetView(stage, player, (option) => engine?.act({ action: "choose", option }));
+  const net = new NetView(stage, player, (option) => engine?.answer({ action: "choose", option }));
   const source = sourceTab(stage);
   const model = new Pane("model", [net, source]);
   const showSource = (/** @type {Data.Span} */ span) => (model.choose(source), source.point(span));

@@ -78,3 +78,44 @@ test("a run by hand", async (context) => {
     assert.equal(await page.locator(".trouble").count(), 0);
   });
 });
+
+test("what is done before the engine has answered", async (context) => {
+  const model = scratch("hurry.hl");
+  writeFileSync(
+    model,
+    `external level: Real = 2 * CT
+     var a: Int = 0; var b: Int = 0
+     main { wait [1, 1.5]; choose x in 1..3 do a := x; choose x in 1..3 do b := x }
+     ndr = min`,
+  );
+  const page = await served(context, model);
+  const actions = [];
+  page.on("request", (request) => request.method() === "POST" && actions.push(request.postDataJSON().action));
+  const shows = (name, value) => page.locator(`.state tr[title="${name}"] .value:text-is("${value}")`).waitFor();
+
+  await context.test("each `p` takes the proposal of its own question", async () => {
+    await page.evaluate(() => {
+      for (const key of "pp") document.body.dispatchEvent(new KeyboardEvent("keydown", { key, bubbles: true }));
+    });
+    await shows("a", 1);
+    assert.equal(await page.locator(".trouble").count(), 0);
+  });
+
+  await context.test("a second click does not answer a question that was never seen", async () => {
+    await page
+      .locator(".options button")
+      .last()
+      .evaluate((option) => {
+        option.click();
+        option.click();
+      });
+    await shows("b", 3);
+    await keys(page, "u");
+    await shows("b", 0);
+    assert.deepEqual(actions, ["delay", "choose", "choose", "undo"]);
+  });
+
+  await context.test("an input without a value says that a formula gives it", async () => {
+    assert.equal(await page.locator(".hand").getByLabel("level").getAttribute("placeholder"), "a formula");
+  });
+});

@@ -145,7 +145,7 @@ function questionCard(run, engine, question, showSource) {
     span && button(`Line ${span.line}`, () => showSource(span), { class: "link" }),
   );
   if (question.kind === "delay") {
-    const take = (/** @type {string} */ value) => engine.act({ action: "delay", value });
+    const take = (/** @type {string} */ value) => engine.answer({ action: "delay", value });
     const field = html("input", {
       value: question.proposed,
       "aria-label": "Delay",
@@ -165,7 +165,7 @@ function questionCard(run, engine, question, showSource) {
       ),
     );
   }
-  const choose = (/** @type {number} */ option) => engine.act({ action: "choose", option });
+  const choose = (/** @type {number} */ option) => engine.answer({ action: "choose", option });
   const position = html("input", {
     type: "number",
     min: 1,
@@ -204,7 +204,7 @@ function settingField({ name, value, type }, set) {
         {},
         [...new Set([...members, value])].map((member) => html("option", { selected: member === value }, member)),
       )
-    : html("input", { value, spellcheck: "false" });
+    : html("input", { value, placeholder: value === "" ? "a formula" : "", spellcheck: "false" });
   field.addEventListener("change", async () => {
     if (!(await set(field.value))) field.value = value;
   });

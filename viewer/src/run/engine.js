@@ -23,6 +23,38 @@ class Engine {
    * @param {Data.Action} action
    */
   act(action) {
+    return this.inTurn(() => this.post(action));
+  }
+
+  /**
+   * Answers the question in sight. If an earlier request replaces that, the answer is dropped.
+   * @param {Data.Action} action
+   */
+  answer(action) {
+    const { run } = this.stage;
+    return this.inTurn(async () => run === this.stage.run && this.post(action));
+  }
+
+  /** Answers the question that stands when its turn comes as the model's policies would, and no more than that. */
+  acceptProposal() {
+    return this.inTurn(() => {
+      const question = this.stage.run.data.live?.question;
+      if (!question) return this.post({ action: "step" });
+      return this.post(
+        question.kind === "delay"
+          ? { action: "delay", value: question.proposed }
+          : { action: "choose", option: question.proposed },
+      );
+    });
+  }
+
+  /** @param {() => Promise<boolean>} task */
+  inTurn(task) {
+    return (this.queue = this.queue.then(task));
+  }
+
+  /** @param {Data.Action} action */
+  post(action) {
     return this.request("act", {
       method: "POST",
       headers: { "Content-Type": "application/json" },
@@ -30,34 +62,20 @@ class Engine {
     });
   }
 
-  /** Answers the question as the model's policies would, and no more than that. */
-  acceptProposal() {
-    const question = this.stage.run.data.live?.question;
-    if (!question) return this.act({ action: "step" });
-    return this.act(
-      question.kind === "delay"
-        ? { action: "delay", value: question.proposed }
-        : { action: "choose", option: question.proposed },
-    );
-  }
-
   /** @param {string} address @param {RequestInit} [options] */
-  request(address, options) {
-    this.queue = this.queue.then(async () => {
-      [this.busy, this.refusal] = [true, ""];
-      this.changed();
-      const answer = await this.ask(address, options);
-      if (answer?.error) this.refusal = answer.error;
-      else if (answer) {
-        const run = new Run(await unpackRun(answer));
-        this.player.pause();
-        this.stage.load(run);
-      }
-      this.busy = false;
-      this.changed();
-      return Boolean(answer && !answer.error);
-    });
-    return this.queue;
+  async request(address, options) {
+    [this.busy, this.refusal] = [true, ""];
+    this.changed();
+    const answer = await this.ask(address, options);
+    if (answer?.error) this.refusal = answer.error;
+    else if (answer) {
+      const run = new Run(await unpackRun(answer));
+      this.player.pause();
+      this.stage.load(run);
+    }
+    this.busy = false;
+    this.changed();
+    return Boolean(answer && !answer.error);
   }
 
   /** @param {string} address @param {RequestInit} [options] */
@@ -78,7 +96,7 @@ class Engine {
       const before = this.queue;
       const revision = await this.ask("revision");
       if (!this.lost && before === this.queue && revision !== this.stage.run.data.live?.revision)
-        await this.request("data");
+        await this.inTurn(() => this.request("data"));
     }
   }
 }
