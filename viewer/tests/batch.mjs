@@ -1,8 +1,9 @@
 // The page of a batch.
 
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { cellsOf, opened, report, written } from "./harness.mjs";
+import { cellsOf, opened, report, scratch, textOf, written } from "./harness.mjs";
 
 const BATCH = [
   "batch",
@@ -59,4 +60,15 @@ test("a batch is plotted against each parameter, with its intervals", async (con
   assert.equal(await chart.locator(".series").count(), 3);
   await page.locator(".choices > span select").selectOption("4");
   assert.deepEqual([await chart.locator(".series").count(), await page.locator(".points tbody tr").count()], [1, 2]);
+});
+
+test("a batch says how many runs a violation cut short", async (context) => {
+  const model = scratch("late.hl");
+  writeFileSync(model, "var late: Bool = false\nmain late := bernoulli(0.5) after 1\ninvariant OnTime: not late");
+  const call = ["batch", model, "--runs", 20];
+  const page = await opened(context, written(...call));
+  assert.match(
+    await textOf(page, ".notice span"),
+    new RegExp(`^${report(...call).points[0].stopped} runs ended in a violation`),
+  );
 });

@@ -138,6 +138,7 @@ function showBatch({ points, complete = true, seed, shard }) {
 function batchWarnings(points, complete) {
   const faults = points.flatMap(({ faults }) => faults ?? []);
   const rough = points.filter(({ precise }) => precise === false).length;
+  const stopped = points.reduce((sum, point) => sum + (point.stopped ?? 0), 0);
   return [
     complete ? [] : "This is not the whole batch: some runs have not been made.",
     faults.length > 0
@@ -146,6 +147,7 @@ function batchWarnings(points, complete) {
           "run",
         )} ended in a fault. The first: ${faults[0].message}`
       : [],
+    stopped > 0 ? `${counted(stopped, "run")} ended in a violation, with figures for the time up to it.` : [],
     rough > 0 ? `${counted(rough, "point")} did not reach the precision that was asked for.` : [],
   ].flat();
 }
