@@ -155,7 +155,7 @@ test("a net with segments", async (context) => {
     await press(page, "Heat");
     assert.equal(await node(page, "press.work").locator(".caption").textContent(), `${Math.round(100 * utilisation)}%`);
     await tab(page, "Statistics");
-    assert.match(await textOf(page, ".bottleneck"), /Longest queue: buffer/);
+    assert.match(await textOf(page, ".bottleneck"), /Busiest transition: press\.work[^]*Longest queue: buffer/);
     assert(
       (await page.getByRole("row", { name: "press.work" }).innerText()).includes(
         String(Number(utilisation.toPrecision(4))),
@@ -205,4 +205,19 @@ test("a family that is too large to list is one node", async (context) => {
   assert.equal(await node(page, "line").locator(".count").textContent(), "40K");
   await node(page, "serve").click();
   assert.match(await textOf(page, '[aria-label="Details"]'), /a family of 10,000/);
+});
+
+test("a source that keeps its own token is no bottleneck", async (context) => {
+  const page = await viewed(context, "viewer/tests/models/gauge.hl", "--until", 100);
+  await tab(page, "Statistics");
+  assert.match(await textOf(page, ".bottleneck"), /Busiest transition: serve/);
+});
+
+test("nodes that a PNML file puts at one spot are set apart", async (context) => {
+  const page = await viewed(context, "viewer/tests/models/one-spot.pnml");
+  const shapes = await Promise.all(
+    ["yes", "no", "below"].map((name) => node(page, name).locator(".shape").boundingBox()),
+  );
+  shapes.sort((a, b) => a.y - b.y);
+  for (const index of [1, 2]) assert(shapes[index].y > shapes[index - 1].y + shapes[index - 1].height);
 });

@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { test } from "node:test";
-import { goToTime, keys, opacityOf, press, tab, textOf, timeOf, viewed } from "./harness.mjs";
+import { goToTime, keys, opacityOf, press, stepOf, tab, textOf, timeOf, viewed } from "./harness.mjs";
 
 const END = 7;
 
@@ -62,5 +62,35 @@ test("the views of time share the cursor", async (context) => {
     assert.equal(await textOf(page, "figcaption"), "1 of 2 samples · mean 10 · last 10");
     await keys(page, "End");
     assert.equal(await textOf(page, "figcaption"), "2 of 2 samples · mean 15 · last 20");
+  });
+});
+
+test("figures are easy to read, and do not mislead", async (context) => {
+  const page = await viewed(context, "viewer/tests/models/gauge.hl", "--until", 100);
+
+  await context.test("a Float keeps its exponent in sight", async () => {
+    const value = page.locator('.state tr[title="drift"] .value');
+    assert.deepEqual(
+      [await value.innerText(), await value.getAttribute("title")],
+      ["1.41421e-9", String(Math.SQRT2 / 1e9)],
+    );
+  });
+
+  await context.test("the ruler of steps has round numbers, each at its step", async () => {
+    await press(page, "time ⇄");
+    await keys(page, "a");
+    const ticks = page.locator(".ticks:visible span");
+    assert.deepEqual((await ticks.allInnerTexts()).slice(0, 4), ["0", "20", "40", "60"]);
+    const { x, y } = await ticks.nth(2).boundingBox();
+    await page.mouse.click(x + 1, y + 5);
+    assert.equal(await stepOf(page), 40);
+  });
+
+  await context.test("an empty bin has no bar", async () => {
+    await tab(page, "Histograms");
+    const drawn = await page
+      .locator(".histogram .all")
+      .evaluateAll((bars) => bars.map((bar) => bar.getTotalLength() > 0));
+    assert.deepEqual(drawn, [true, ...Array(7).fill(false), true]);
   });
 });

@@ -68,7 +68,24 @@ function placeAsInFile(run, { boxes }) {
     if (position) [box.x, box.y] = [position[0] * scale, position[1] * scale];
     else [box.x, box.y] = [area.x * scale + 150 * unplaced++, (area.y + area.height) * scale + 100];
   });
+  setApart(boxes);
   return true;
+}
+
+/**
+ * A box that another would hide goes to the first gap below. WoPeD writes the branches of a choice at one spot.
+ * @param {Box[]} boxes
+ */
+function setApart(boxes) {
+  const room = 0.9 * NEIGHBOUR_DISTANCE;
+  for (const [, ...hidden] of Map.groupBy(boxes, ({ x, y }) => `${x} ${y}`).values()) {
+    for (const box of hidden) {
+      const column = boxes.filter(
+        (other) => other !== box && Math.abs(other.x - box.x) < radii(other).x + radii(box).x + 8,
+      );
+      for (const { y } of column.sort((a, b) => a.y - b.y)) if (Math.abs(y - box.y) < room) box.y = y + room;
+    }
+  }
 }
 
 /** @param {Picture} picture @param {Set<string>} open @returns {Data.Layout} */

@@ -72,7 +72,7 @@ function agentRow(stage, subject, follow) {
 /** @param {Stage} stage @param {Subject} subject @param {Follow} follow */
 function valueRow(stage, subject, follow) {
   const { run } = stage;
-  const { story, text } = seriesOf(run, subject);
+  const { story, text, exactText } = seriesOf(run, subject);
   const name = nameOf(run, subject);
   const [value, history] = [html("span", { class: "value" }), html("span", { class: "was" })];
   const label = subject.kind === "node" ? nodeLink(stage, subject.index) : html("span", { class: "name" }, name);
@@ -84,6 +84,7 @@ function valueRow(stage, subject, follow) {
     const changed = story.frames[countUpTo(story.frames, stage.frame) - 1] ?? 0;
     const now = changed > 0 && changed === stage.frame;
     setText(value, text(stage.frame) || "–");
+    setAttribute(value, "title", exactText(stage.frame));
     setText(
       history,
       now ? `◂ was ${text(changed - 1) || "unwritten"}` : changed > 0 ? `since ${rounded(run.times[changed], 5)}` : "",

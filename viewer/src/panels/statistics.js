@@ -2,17 +2,17 @@
 
 /**
  * How hard pressed each node is, from 0 to 1: a transition by its utilisation, and a place by its mean length over
- * the greatest. A source is always busy, and the utilisation of countless servers is no share, so those have none.
+ * the greatest. A timer holds up no work, and the utilisation of countless servers is no share, so those have none.
  * @param {Run} run
  * @returns {Map<number, {heat: number, text: string}>}
  */
 function heatOf(run) {
   const heats = new Map();
-  const fed = new Set(run.data.arcs.map(({ to }) => to));
+  const isTimer = timersOf(run);
   for (const index of run.nodesOf("transition")) {
     const share = run.figuresOf(index)?.utilisation;
     const { servers } = /** @type {Data.Transition} */ (run.nodes[index]);
-    if (typeof share === "number" && fed.has(index) && Number(servers) > 0)
+    if (typeof share === "number" && !isTimer(index) && Number(servers) > 0)
       heats.set(index, { heat: share, text: percent(share) });
   }
   const places = run.nodesOf("place", "queue");
@@ -26,6 +26,22 @@ function heatOf(run) {
       });
   }
   return heats;
+}
+
+/**
+ * Tells the transitions that are busy only in waiting: a source, which takes no token but those that it gives itself,
+ * and one whose tokens only interrupt.
+ * @param {Run} run
+ */
+function timersOf({ nodes, data }) {
+  const [into, outOf] = [Map.groupBy(data.arcs, ({ to }) => to), Map.groupBy(data.arcs, ({ from }) => from)];
+  const interrupts = (/** @type {Data.Arc} */ { to, label }) => {
+    const taker = nodes[to];
+    return taker.kind === "transition" && taker.type === "I" && label === "stop";
+  };
+  return (/** @type {number} */ transition) =>
+    (into.get(transition) ?? []).every((input) => into.get(input.from)?.every(({ from }) => from === transition)) ||
+    outOf.get(transition)?.every((output) => outOf.get(output.to)?.every(interrupts));
 }
 
 /** @param {Stage} stage */

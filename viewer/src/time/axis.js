@@ -97,17 +97,25 @@ class Axis {
    * @param {number} pixels
    */
   ticks(pixels) {
+    const { steps } = this.stage.run.data.frames;
+    const [from, to] = [this.from, this.to].map((position) => (this.byStep ? steps[this.frameAt(position)] : position));
     const step = Math.max(
       this.byStep || this.stage.run.data.discrete ? 1 : 0,
-      roundStep(((this.to - this.from) * 90) / pixels),
+      roundStep(((to - from) * 90) / pixels) || 0,
     );
-    const first = Math.ceil(this.from / step);
-    return Array.from({ length: Math.max(0, Math.floor(this.to / step) - first + 1) }, (_, index) => {
-      const position = (first + index) * step;
-      return {
-        position,
-        label: rounded(this.byStep ? this.stage.run.data.frames.steps[this.frameAt(position)] : position, 14),
-      };
-    }).filter(({ label }, index, all) => label !== all[index - 1]?.label);
+    const first = Math.ceil(from / step);
+    const round = Array.from(
+      { length: Math.max(0, Math.floor(to / step) - first + 1) },
+      (_, index) => (first + index) * step,
+    );
+    if (!this.byStep) return round.map((position) => ({ position, label: rounded(position, 14) }));
+    // Some frames have no step and some have several, so round steps are not evenly spread.
+    let free = this.from;
+    return round.flatMap((count) => {
+      const position = countUpTo(steps, count - 1);
+      if (position < free) return [];
+      free = position + ((this.to - this.from) * 60) / pixels;
+      return { position, label: String(steps[position]) };
+    });
   }
 }

@@ -69,7 +69,7 @@ function histogram(stage, observation, follow) {
   const top = (/** @type {number} */ count) =>
     height - (count === 0 ? 0 : Math.max(1, (count / tallest) * (height - 16)));
   const bar = (/** @type {number} */ bin, /** @type {number} */ count) =>
-    `M${side + bin * pitch + 1} ${height}V${top(count)}h${pitch - 2}V${height}z`;
+    count === 0 ? "" : `M${side + bin * pitch + 1} ${height}V${top(count)}h${pitch - 2}V${height}z`;
   const labelEvery = roundStep(
     Math.ceil((Math.max(...[0, 1, totals.length - 1].map((bin) => textWidth(edge(bin), 11))) + 16) / pitch),
   );

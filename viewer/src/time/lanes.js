@@ -30,6 +30,8 @@ function seriesOf(run, { kind, index }) {
     }
     return { least, most };
   });
+  const exactText = (/** @type {number} */ frame) =>
+    kind === "location" ? (run.valueAt(index, frame) ?? "") : String(run.lengthAt(index, frame));
   return {
     story,
     limits,
@@ -38,8 +40,16 @@ function seriesOf(run, { kind, index }) {
      * @param {number} changes
      */
     after: (changes) => (changes > 0 ? numbers[story.rows[changes - 1]] : before),
-    /** @param {number} frame */
-    text: (frame) => (kind === "location" ? (run.valueAt(index, frame) ?? "") : String(run.lengthAt(index, frame))),
+    exactText,
+    /**
+     * A float is rounded, since a text that is cut off would lose its exponent.
+     * @param {number} frame
+     */
+    text(frame) {
+      const float =
+        kind === "location" && run.data.locations[index].type === "float" ? numbers[story.rowAt(frame)] : NaN;
+      return Number.isFinite(float) ? rounded(float, 6) : exactText(frame);
+    },
   };
 }
 
