@@ -18,7 +18,6 @@ use crate::search::MOST_CHOICES;
 use horolog_vm::exploring::{Sample, turn};
 use horolog_vm::{Machine, Span, header};
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
 
 /// A step with more outcomes than this is not worth trying twice.
 const MOST_UNSEEN_WAYS: usize = 64;
@@ -64,7 +63,6 @@ pub struct Stepper<'a> {
     pub executor: Executor<'a>,
     pub snapshot: Snapshot,
     pub symmetric: Option<Symmetric<'a>>,
-    pub stop: Option<&'a AtomicBool>,
     /// What has come of the edges, until it is taken.
     pub found: Vec<(Label, Outcome)>,
     pub edges: u64,
@@ -96,7 +94,6 @@ impl<'a> Stepper<'a> {
             executor: Executor::new(program, Machine::new(program, 0, 0, memory), times, exploring.symbolic),
             snapshot: Snapshot::default(),
             symmetric: setting.canoniser.clone().map(Symmetric::new),
-            stop: None,
             found: Vec::new(),
             edges: 0,
             settles: false,

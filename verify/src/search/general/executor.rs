@@ -3,8 +3,9 @@
 use super::stutters::{MOST_TOUCHES, Touch};
 use super::times::{self, Cut, Times, is_reserved, is_time};
 use horolog_vm::evaluate::{Folded, fold, switch_target};
-use horolog_vm::op::{Condition, Op, Reg};
+use horolog_vm::op::{Condition, Label, Op, Reg};
 use horolog_vm::{Machine, Program};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 pub struct Executor<'a> {
     pub program: &'a Program,
@@ -21,6 +22,8 @@ pub struct Executor<'a> {
     /// Whether the turn has neither asked about a time nor called a service, and `touches` has all that it touched.
     pub is_plain: bool,
     pub touches: Vec<Touch>,
+    /// `None` for one that only retraces what a search has found.
+    pub stop: Option<&'a AtomicBool>,
     registers: Vec<i64>,
     /// For each function that has been called, its registers as they start.
     frames: Vec<Box<[i64]>>,
@@ -46,6 +49,7 @@ impl<'a> Executor<'a> {
             heap_moved: false,
             is_plain: false,
             touches,
+            stop: None,
             registers,
             frames,
         }
@@ -139,12 +143,12 @@ impl<'a> Executor<'a> {
                     continue;
                 }
                 Op::Jump { target } => {
-                    next = target.0 as usize;
+                    next = self.jump(next, *target)?;
                     continue;
                 }
                 Op::Branch { condition, a, b, target } => {
                     if self.holds(*condition, read(a), read(b))? {
-                        next = target.0 as usize;
+                        next = self.jump(next, *target)?;
                     }
                     continue;
                 }
@@ -170,6 +174,18 @@ impl<'a> Executor<'a> {
             };
             registers[dst.0 as usize] = word;
         }
+    }
+
+    #[inline(always)]
+    pub fn heed_stop(&self) -> Result<(), Cut> {
+        if self.stop.is_some_and(|stop| stop.load(Relaxed)) { Err(Cut::Interrupted) } else { Ok(()) }
+    }
+
+    /// A loop over times can be slow, so each pass of one may end the search.
+    #[inline(always)]
+    fn jump(&self, from: usize, target: Label) -> Result<usize, Cut> {
+        let target = target.0 as usize;
+        if target < from { self.heed_stop().map(|()| target) } else { Ok(target) }
     }
 
     /// The word that is there matters from the address `first` on.

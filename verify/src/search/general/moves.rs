@@ -8,7 +8,6 @@ use super::zone::{self, NOW, ZERO, Zone, at_most};
 use horolog_vm::exploring::{NEVER, TURN_BUDGET, turn};
 use horolog_vm::header;
 use horolog_vm::program::ProcessKind;
-use std::sync::atomic::Ordering::Relaxed;
 
 /// A process that watches a property comes to rest within so many turns.
 const MOST_SETTLING_TURNS: usize = 64;
@@ -79,9 +78,7 @@ impl Stepper<'_> {
 
     /// Tells whether the process took a step.
     pub(super) fn turn(&mut self, process: u32) -> Result<bool, Cut> {
-        if self.stop.is_some_and(|stop| stop.load(Relaxed)) {
-            return Err(Cut::Interrupted);
-        }
+        self.executor.heed_stop()?;
         let (executor, words) = (&mut self.executor, self.setting.exploring.turn as usize);
         let memory = &mut executor.machine.memory;
         memory.words_mut()[words..][..turn::WORDS as usize].fill(0);

@@ -116,7 +116,7 @@ impl<'a> Round<'a> {
         let threads = (batch.len() / SMALL_SHARE).clamp(1, self.crew.size());
         while self.workers.len() < threads {
             let mut stepper = Stepper::new(self.setting, self.precision);
-            stepper.stop = Some(self.brief.stop);
+            stepper.executor.stop = Some(self.brief.stop);
             self.workers.push(Worker::new(stepper));
         }
         let weight = |expansion: &Expansion| if expansion.is_ominous { FULL_BATCH } else { expansion.found.len() };

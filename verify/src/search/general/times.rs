@@ -4,6 +4,7 @@ use super::precision::{Cell, Class, Diagonal, Need, Precision};
 use super::script::Script;
 use super::trail::Trail;
 use super::zone::{self, Bound, Ceiling, NONE, NOW, ZERO, Zone, at_most};
+use crate::search::MOST_CHOICES;
 use horolog_vm::op::Condition;
 
 /// The magnitude that a number in a zone may have. Greater words stand for `undef` and for never.
@@ -357,6 +358,10 @@ impl<'a> Times<'a> {
         }
         if let Some(age) = Some(self.zone.most(NOW, start.plus)).filter(|&age| age != NONE) {
             self.need(start.plus, Ceiling { lower: age >> 1, upper: age >> 1 });
+        }
+        // Each length that is left open is a choice, and makes the zone larger.
+        if self.points.iter().rev().take_while(|point| point.source.is_none()).count() >= MOST_CHOICES {
+            return Err(Cut::TooManyChoices);
         }
         let (least, most) = (start.offset + least, (most >= 0).then_some(start.offset + most));
         let end = self.zone.add(start.plus, least, most);
