@@ -101,6 +101,8 @@ export interface Place extends NodeBase {
   kind: "place" | "queue";
   /** Of one instance. `null` is unbounded. */
   capacity: number | null;
+  /** The text of its delay. */
+  timeout: string | null;
   order: "fifo" | "lifo" | "by";
   /** Those of its tokens. With none, its tokens are only counted. */
   attributes: { name: string; type: ValueType }[];

@@ -23,5 +23,5 @@ mod uses;
 mod walk;
 pub use check::{Checked, Columns, check, check_with_columns};
 pub use knobs::Foundry;
-pub use source::Sources;
+pub use source::{SET_BY_HAND, Sources};
 pub use syntax::tokens;

@@ -8,6 +8,10 @@ use unicode_normalization::UnicodeNormalization;
 /// The most bytes that are underlined, or lie between two labels shown together. The renderer trims the rest of a line.
 const MAX_WIDTH: usize = 100;
 
+/// The name of a file of schedules that a user has set while stepping a model. They replace any others.
+/// No file has it, so it is kept with the run.
+pub const SET_BY_HAND: &str = "(inputs set by hand)";
+
 /// The files that together form one model. A [`Span`] counts them in the order in which they were added.
 #[derive(Clone, Debug, Default)]
 pub struct Sources {

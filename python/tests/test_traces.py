@@ -108,3 +108,8 @@ def test_a_report_says_why_it_has_no_trace():
         model.run().trace()
     with pytest.raises(horolog.OptionError, match="a pickle leaves out the trace"):
         pickle.loads(pickle.dumps(model.run(trace=True))).trace()
+
+
+def test_a_variable_named_time_leaves_the_times():
+    trace = horolog.load(text="var time: Int = 0; main time := 5 after 1").run(trace=True).trace()
+    assert trace.to_dict("list") == {"time": [0, 1], "time.value": [0, 5]}

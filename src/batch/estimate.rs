@@ -11,8 +11,8 @@ const TAIL: f64 = 0.025;
 const NORMAL_QUANTILE: f64 = 1.959_963_984_540_054;
 /// From here on the library's quantiles drift, while expansions about the normal one are good to seven digits.
 const MANY: f64 = 2000.0;
-/// Beside so many runs without an event, the runs between events are as good as exponential.
-const HUGE: f64 = 1e6;
+/// With so many runs to an event, those between events are as good as exponential.
+const RARITY: f64 = 1000.0;
 
 /// The mean over runs of one figure of their reports.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -146,7 +146,7 @@ fn beta_quantile(a: f64, b: f64, share: f64) -> f64 {
             - (2.0 * z.powi(3) - 5.0 * z) * skew * skew / 36.0;
         return a / sum + deviation * (z + terms);
     }
-    if b >= HUGE {
+    if b >= RARITY * a {
         let gamma = Gamma::new(a, 1.0).map_or(f64::NAN, |gamma| gamma.inverse_cdf(share));
         return -(-gamma / (b + (a - 1.0) / 2.0)).exp_m1();
     }

@@ -42,6 +42,7 @@ impl Serialize for Point<'_> {
         let (mut map, runs) = (serializer.serialize_map(None)?, self.runs());
         map.serialize_entry("params", &Mapped(|| self.params()))?;
         map.serialize_entry("runs", &runs)?;
+        map.serialize_entry("bounds", &self.account().tally.bounds)?;
         if let Some(is_precise) = self.is_precise() {
             map.serialize_entry("precise", &is_precise)?;
         }

@@ -68,14 +68,16 @@ impl Ledger {
         if account.tally.blocks.runs() < account.goal {
             return Ok(None);
         }
-        let next =
-            (!self.plan.precision.is_empty()).then(|| stopping::next_goal(&self.plan, &account.tally)).transpose()?;
-        if let Some(goal) = next.flatten().filter(|_| account.goal < self.plan.max_runs) {
+        let found =
+            (!self.plan.precision.is_empty()).then(|| stopping::judge(&self.plan, &account.tally)).transpose()?;
+        if let Some(goal) =
+            found.as_ref().and_then(|found| found.next_goal).filter(|_| account.goal < self.plan.max_runs)
+        {
             let runs = account.goal..goal.min(self.plan.max_runs);
             account.goal = runs.end;
             return Ok(Some(Piece { point, runs }));
         }
-        account.is_precise = next.map(|goal| goal.is_none());
+        account.is_precise = found.map(|found| found.is_precise);
         account.tally.blocks.close();
         Ok(None)
     }

@@ -20,6 +20,7 @@ impl Batch {
     /// It fails, and names them, if any are missing, doubled, damaged or of another batch.
     pub fn merge(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
         let (mut whole, mut seen, mut problems) = (None, BTreeMap::new(), Vec::new());
+        let mut are_alike = true;
         for path in paths.iter().map(AsRef::as_ref) {
             let entered = file::read(path, Rows::Within).and_then(|shard| {
                 let (whole, first, count) = whole
@@ -28,6 +29,7 @@ impl Batch {
                     .then(|| format!("is one of {} shards, not of {count}", shard.shard.count));
                 let (name, first) = (path.display(), first.display());
                 if let Some(how) = whole.plan.difference(&shard.plan).or(other_count) {
+                    are_alike = false;
                     return Err(Error::Options(format!("`{name}` does not go with `{first}`: it {how}")));
                 }
                 if let Some(other) = seen.insert(shard.shard.number, path) {
@@ -44,7 +46,7 @@ impl Batch {
             });
             problems.extend(entered.err().iter().flat_map(Error::messages));
         }
-        if let Some((_, _, count)) = whole.as_ref().filter(|(_, _, count)| seen.len() < *count as usize) {
+        if let Some((_, _, count)) = whole.as_ref().filter(|(_, _, count)| are_alike && seen.len() < *count as usize) {
             let missing = (1..=*count).filter(|number| !seen.contains_key(number)).take(MOST_NAMED);
             let (names, lacking) = (missing.map(|number| format!("{number}/{count}")), *count as usize - seen.len());
             let names: Vec<_> =

@@ -107,7 +107,10 @@ impl Plan {
     /// The model is that of the point.
     pub fn bounds(&self, model: &Model) -> Result<Bounds, Error> {
         let experiment = self.experiment.as_deref().map(|name| experiment(model, name)).transpose()?;
-        let Experiment { until, warmup, steps, .. } = experiment.unwrap_or(&Experiment::default()).clone();
+        let Experiment { until, warmup, steps, fault, .. } = experiment.unwrap_or(&Experiment::default()).clone();
+        if let Some(fault) = fault {
+            return Err(Error::Model(vec![model.message(fault)]));
+        }
         let bounds = Bounds {
             until: self.run.until.clone().or(until.map(Number)),
             warmup: self.run.warmup.clone().or(warmup.map(Number)),
@@ -162,12 +165,13 @@ fn experiment<'m>(model: &'m Model, name: &str) -> Result<&'m Experiment, Error>
 /// The experiment's come first. The call overrules it on a `param` that it varies or sets.
 fn axes(model: &Model, options: &BatchOptions, experiment: &Experiment) -> Result<Vec<(String, Vec<String>)>, Error> {
     let is_set = |name: &str| model.overrides.iter().any(|(param, _)| param == name);
-    let mut axes = Vec::new();
+    let (mut axes, mut declared) = (Vec::new(), Vec::new());
     for (name, sweep) in experiment.axes.iter().filter(|(name, _)| !is_set(name)) {
         let refuse =
             |problem| Error::Options(format!("`vary {name}` in the experiment `{}` {problem}", experiment.name));
         if options.vary.iter().all(|(param, _)| param != name) {
             axes.push((name.clone(), axis::listed(sweep).map_err(refuse)?));
+            declared.push((name, sweep));
         }
     }
     axes.extend(options.vary.iter().cloned());
@@ -176,6 +180,24 @@ fn axes(model: &Model, options: &BatchOptions, experiment: &Experiment) -> Resul
             return Err(Error::Options(format!("`{name}` is both set and varied")));
         } else if axes[..position].iter().any(|(earlier, _)| earlier == name) {
             return Err(Error::Options(format!("`{name}` is varied twice; list all its values at once")));
+        }
+    }
+    // The points are a grid, so the values of one axis cannot follow another.
+    for (other, values) in axes.iter().filter(|(other, _)| declared.iter().any(|(name, _)| *name != other)) {
+        for value in [values.first(), values.last()].into_iter().flatten() {
+            let Ok(varied) = model.varied([(other.as_str(), value.as_str())].into_iter(), &Default::default()) else {
+                continue;
+            };
+            let there =
+                varied.checked().experiments.iter().filter(|one| one.name == experiment.name).flat_map(|one| &one.axes);
+            let mut moved = there
+                .filter(|(name, sweep)| name != other && declared.iter().any(|own| own.0 == name && own.1 != sweep));
+            if let Some((name, _)) = moved.next() {
+                let problem = format!("the values of `vary {name}` depend on `{other}`, which is varied too");
+                return Err(Error::Options(format!(
+                    "{problem}; make a batch for each value of `{other}`, with `--set`"
+                )));
+            }
         }
     }
     Ok(axes)

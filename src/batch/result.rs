@@ -65,7 +65,7 @@ impl Batch {
         self.accounts().any(|(_, account)| account.tally.faults.is_some())
     }
 
-    /// How many points came to `max_runs` before they were as precise as asked.
+    /// How many points are not as precise as was asked: they came to `max_runs`, or have too many pending runs.
     pub fn imprecise_points(&self) -> usize {
         self.accounts().filter(|(_, account)| account.is_precise == Some(false)).count()
     }
@@ -164,7 +164,7 @@ impl<'a> Point<'a> {
         &self.account().tally.layout.requirements
     }
 
-    fn account(&self) -> &'a Account {
+    pub(super) fn account(&self) -> &'a Account {
         &self.ledger.accounts[self.position]
     }
 }

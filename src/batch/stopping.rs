@@ -4,7 +4,7 @@
 //! depend on who made them.
 
 use super::Precision;
-use super::estimate::{self, Estimate, Statistics, main_figure};
+use super::estimate::{self, Estimate, Probability, Statistics, main_figure};
 use super::plan::Plan;
 use super::tally::{Layout, Tally};
 use crate::Error;
@@ -27,27 +27,36 @@ struct Target<'a> {
     has_requirements: bool,
 }
 
-/// The number of runs to come to before the next look, or `None` if the point is precise.
-pub fn next_goal(plan: &Plan, tally: &Tally) -> Result<Option<u64>, Error> {
+/// What a look at a point's runs finds.
+pub struct Judgement {
+    pub is_precise: bool,
+    /// The number of runs to come to before the next look, if more can help.
+    pub next_goal: Option<u64>,
+}
+
+pub fn judge(plan: &Plan, tally: &Tally) -> Result<Judgement, Error> {
     let (runs, rows) = (tally.blocks.runs(), estimate::statistics(tally));
-    let mut growth: f64 = 0.0;
+    let (mut growth, mut is_within_reach) = (0f64, true);
     for precision in &plan.precision {
         let target = Target::new(precision, &tally.layout)?;
         let mut estimates = target.estimates(&rows).peekable();
         if estimates.peek().is_none() && !target.has_requirements {
-            growth = MOST_GROWTH;
+            growth = growth.max(MOST_GROWTH);
         }
         growth = estimates.map(|estimate| target.growth_for(estimate, runs)).fold(growth, f64::max);
-        for (name, verdicts) in tally.layout.requirements.iter().zip(&tally.verdicts) {
-            // More runs do nothing about the share that is pending.
-            if target.has_requirements && target.names(name) {
-                let violated = verdicts.violated;
-                let ends = [estimate::least_chance(violated, runs), estimate::most_chance(violated, runs)];
-                growth = growth.max(target.growth(violated as f64 / runs as f64, ends));
-            }
+        let requirements = tally.layout.requirements.iter().zip(&tally.verdicts);
+        for (_, &verdicts) in requirements.filter(|(name, _)| target.has_requirements && target.names(name)) {
+            let Probability { probability, interval: [least, most], .. } = estimate::probability(verdicts, runs);
+            // More runs do nothing about the part of the interval that the pending ones make.
+            let (allowed, pending) = (target.allowed(probability), verdicts.pending as f64 / runs as f64 / 2.0);
+            let has_room = pending == 0.0 || pending * MARGIN < allowed;
+            is_within_reach &= has_room || (most - least) / 2.0 <= allowed;
+            let room = if has_room { allowed - pending } else { allowed };
+            growth = growth.max((((most - least) / 2.0 - pending) / room).powi(2));
         }
     }
-    Ok((growth > 1.0).then(|| (runs as f64 * (growth * MARGIN).min(MOST_GROWTH)).ceil() as u64))
+    let next_goal = (growth > 1.0).then(|| (runs as f64 * (growth * MARGIN).min(MOST_GROWTH)).ceil() as u64);
+    Ok(Judgement { is_precise: is_within_reach && next_goal.is_none(), next_goal })
 }
 
 /// Fails if a precision names nothing that the layout has.
@@ -81,7 +90,11 @@ impl<'a> Target<'a> {
                 let figures: Vec<_> =
                     row.kind.headings().iter().take(row.figures.into()).map(|(name, _)| *name).collect();
                 let (name, figures) = (&row.name, figures.join("`, `"));
-                return Error::Options(format!("`--precision` names `{subject}`, but `{name}` has only `{figures}`"));
+                let is_abridged = usize::from(row.figures) < row.kind.headings().len();
+                let hint = if is_abridged { "; for more, `report` it `with quantiles`" } else { "" };
+                return Error::Options(format!(
+                    "`--precision` names `{subject}`, but `{name}` has only `{figures}`{hint}"
+                ));
             }
             let rows = layout.rows.iter().map(|row| &row.name);
             let mut names: Vec<_> =
@@ -123,17 +136,18 @@ impl<'a> Target<'a> {
         let until_trusted = RUNS_TO_TRUST_A_CONSTANT as f64 / runs as f64;
         match estimate {
             None if self.name.is_none() => until_trusted,
+            Some(Estimate { mean, .. }) if self.allowed(mean) == 0.0 => MOST_GROWTH,
             Some(Estimate { interval: Some([least, most]), .. }) if least == most => until_trusted,
-            Some(Estimate { mean, interval: Some(ends), runs: sampled }) => {
-                self.growth(mean, ends).max(super::plan::LEAST_RUNS_TO_JUDGE as f64 / sampled as f64)
+            Some(Estimate { mean, interval: Some([least, most]), runs: sampled }) => {
+                let until_enough = super::plan::LEAST_RUNS_TO_JUDGE as f64 / sampled as f64;
+                ((most - least) / 2.0 / self.allowed(mean)).powi(2).max(until_enough)
             }
             _ => MOST_GROWTH,
         }
     }
 
-    fn growth(&self, estimate: f64, [least, most]: [f64; 2]) -> f64 {
-        let allowed =
-            self.precision.half_width.to_f64() * if self.precision.is_relative { estimate.abs() } else { 1.0 };
-        ((most - least) / 2.0 / allowed).powi(2)
+    /// The greatest half-width.
+    fn allowed(&self, estimate: f64) -> f64 {
+        self.precision.half_width.to_f64() * if self.precision.is_relative { estimate.abs() } else { 1.0 }
     }
 }

@@ -8,9 +8,10 @@ use crate::{BatchOptions, Diagnostic, Error, RunOptions, whole_file};
 use clap::Args;
 use indicatif::{HumanCount, HumanDuration, ProgressBar};
 use std::path::{Path, PathBuf};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 const MOST_EXPLAINED: usize = 3;
+const SUSPICIOUSLY_LONG: Duration = Duration::from_secs(3);
 
 #[derive(Args)]
 #[command(allow_negative_numbers = true)]
@@ -67,6 +68,8 @@ pub struct Merge {
 /// It draws on a terminal only.
 struct Meter {
     start: Instant,
+    /// Whether nothing bounds the time of a run, and that has not been warned of.
+    owes_warning: bool,
     bar: Option<ProgressBar>,
 }
 
@@ -77,7 +80,11 @@ impl Batch {
         let connect = |address| connect.ok_or(without_python.to_owned()).and_then(|connect| connect(address));
         let mut cluster = self.scheduler.as_deref().map(connect).transpose().map_err(Error::Options)?;
         attendant::listen_for_interrupt();
-        let mut meter = Meter { start: Instant::now(), bar: None };
+        let mut meter = Meter {
+            start: Instant::now(),
+            owes_warning: options.run.until.is_none() && self.experiment.is_none(),
+            bar: None,
+        };
         let hooks = BatchHooks {
             progress: Some(&mut |advance| {
                 meter.show(advance);
@@ -89,7 +96,9 @@ impl Batch {
         let batch = model.batch_with(&options, hooks);
         meter.bar.iter().for_each(ProgressBar::finish_and_clear);
         let batch = batch?;
-        let outcome = present(&batch, json, self.out.as_deref(), &self.source.words());
+        let memory =
+            options.run.max_memory.into_iter().flat_map(|bytes| ["--max-memory".to_owned(), bytes.to_string()]);
+        let outcome = present(&batch, json, self.out.as_deref(), &[self.source.words(), memory.collect()].concat());
         if !batch.is_complete() {
             let help = match self.out.is_some() || self.checkpoint.is_some() {
                 true => "the same command goes on from here",
@@ -135,9 +144,13 @@ impl Meter {
         let elapsed = self.start.elapsed();
         if elapsed >= FIRST_PROGRESS {
             let bar = self.bar.get_or_insert_with(|| attendant::new_bar(true, elapsed));
+            if elapsed >= SUSPICIOUSLY_LONG && done == resumed && std::mem::take(&mut self.owes_warning) {
+                let warning = Diagnostic::warning("no run has ended yet, and perhaps none will");
+                bar.suspend(|| output::message(&warning.help("bound the runs with `--until T`").into()));
+            }
             let left =
                 (done > resumed).then(|| elapsed.as_secs_f64() * (needed - done) as f64 / (done - resumed) as f64);
-            let left = left.and_then(|seconds| std::time::Duration::try_from_secs_f64(seconds).ok());
+            let left = left.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
             let left = left.map(|left| format!(", about {} left", HumanDuration(left))).unwrap_or_default();
             bar.update(|state| (state.set_len(needed), state.set_pos(done)).1);
             bar.set_message(format!("{} of {} runs{left}", HumanCount(done), HumanCount(needed)));
@@ -160,9 +173,12 @@ fn present(batch: &crate::Batch, json: bool, out: Option<&Path>, source: &[Strin
     if let points @ 1.. = batch.imprecise_points() {
         let subject =
             if batch.params().next().is_none() { "the batch".to_owned() } else { format!("{points} of the points") };
-        let warning =
-            Diagnostic::warning(format!("{subject} came to the cap on runs before the precision that was asked"));
-        notes.push(warning.help("the intervals hold, but are wider; raise `--max-runs`"));
+        let warning = Diagnostic::warning(format!("{subject} did not come to the precision that was asked"));
+        notes.push(
+            warning.help(
+                "the intervals hold, but are wider. Raise `--max-runs`, unless pending runs are what widens them",
+            ),
+        );
     }
     output::after_result(notes.into_iter().map(Into::into));
     let status = match batch {

@@ -3,14 +3,11 @@
 use super::{Digesting, digest};
 use crate::input::Source;
 use crate::{Error, Loader, Model, Number, Policy, RunOptions};
-use horolog_compiler::Sources;
+use horolog_compiler::{SET_BY_HAND, Sources};
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 use std::io;
 use std::path::PathBuf;
-
-/// The name of the text that holds the inputs of a run made by hand. No file has it, so it is kept with the run.
-pub(crate) const SET_BY_HAND: &str = "(inputs set by hand)";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Definition {

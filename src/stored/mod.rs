@@ -3,7 +3,7 @@
 mod definition;
 mod digest;
 
-pub(crate) use definition::{Definition, SET_BY_HAND};
+pub(crate) use definition::Definition;
 pub(crate) use digest::{Digesting, digest};
 
 use crate::checkpoint::Keeping;

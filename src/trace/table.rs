@@ -107,6 +107,7 @@ impl Trace {
                 let gap = (until < start(at + 1)).then(|| (ty, Cell::Undef, start(at + 1) - until));
                 once((ty, self.value(change), until - row)).chain(gap)
             });
+            let name = if name == "time" { "time.value".to_owned() } else { name };
             (name, Kind::of(ty, exact).column(&self.catalogue, exact, once((ty, initial, start(0))).chain(stretches)))
         });
         Ok(Box::new(once(self.time_column(rows.into_iter(), exact)).chain(columns)))

@@ -60,6 +60,7 @@ impl<'a> Nodes<'a> {
         json!({
             "kind": if capacity == Some(1) { "place" } else { "queue" },
             "capacity": capacity,
+            "timeout": place.timeout.as_ref().map(|timeout| self.delay(&timeout.delay)),
             "order": match place.order { Order::Fifo => "fifo", Order::Lifo => "lifo", Order::By(_) => "by" },
             "attributes": place.attributes.iter().map(attribute).collect::<Json>(),
         })
@@ -72,13 +73,18 @@ impl<'a> Nodes<'a> {
             Servers::Limited(most) => integer(most).map_or_else(|| quote(most), |most| most.to_string()),
             Servers::Unlimited => "inf".to_owned(),
         };
-        let delay = transition.delay.as_ref().map(|delay| match delay {
-            Delay::Exactly(length) => quote(length),
-            Delay::Between(least, most) => format!("[{}, {}]", quote(least), most.as_ref().map_or("inf".into(), quote)),
-        });
+        let delay = transition.delay.as_ref().map(|delay| self.delay(delay));
         let Transition { kind, late, race, .. } = transition;
         let kind = format!("{kind:?}");
         json!({ "kind": "transition", "type": kind, "servers": servers, "late": late, "race": race, "delay": delay })
+    }
+
+    fn delay(&self, delay: &Delay) -> String {
+        let quote = |expr: &Expr| self.text.quote(expr.span);
+        match delay {
+            Delay::Exactly(length) => quote(length),
+            Delay::Between(least, most) => format!("[{}, {}]", quote(least), most.as_ref().map_or("inf".into(), quote)),
+        }
     }
 
     /// `common` is what the nodes of the family all have.

@@ -106,5 +106,6 @@ impl Wiring {
 fn label(arc: &Arc, path: Option<&str>, text: &Text<'_>) -> String {
     let weight = arc.weight.as_ref().filter(|weight| integer(weight) != Some(1));
     let weight = weight.map(|weight| integer(weight).map_or_else(|| text.quote(weight.span), |it| it.to_string()));
-    arc.label.as_deref().or(path).into_iter().chain(weight.as_deref()).collect::<Vec<_>>().join(": ")
+    let own = arc.label.as_deref().filter(|own| Some(*own) != path);
+    path.into_iter().chain(own).chain(weight.as_deref()).collect::<Vec<_>>().join(": ")
 }

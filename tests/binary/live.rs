@@ -191,6 +191,16 @@ fn a_constant_input_keeps_its_past_and_a_formula_does_not() {
 }
 
 #[test]
+fn an_input_set_by_hand_replaces_the_line_that_gave_it() {
+    let live = Live::with("external level(1..2): Real = 0; level(2) := 4 * CT; var seen: Real; main seen := level(2)");
+    let page = live.act(json!({ "action": "input", "name": "level(1)", "value": "60" }));
+    assert!(!page.state(1.0).contains_key("level(2)"), "a formula's location is not shown as undef");
+    live.act(json!({ "action": "input", "name": "level(2)", "value": "7" }));
+    assert_eq!(present(&live.run_to("seen != undef"), "seen"), ["0", "7"]);
+    assert_eq!(live.replayed(0)["state"]["seen"], "7");
+}
+
+#[test]
 fn a_saved_model_is_reloaded_or_its_errors_shown() {
     let model = "var x: Int = 0 main choose n in 1..3 do x := n";
     let live = Live::with(model);

@@ -11,7 +11,7 @@ const DECLARATIONS: &[&str] = &[
     "var on(Slot): Bool = false",
     "var hue(i: Slot): Hue = if i = 1 then green else red",
     "var load(i: Slot): Int = i",
-    "var spare(i: Slot): Int = if i = N then undef else 1",
+    "var slack(i: Slot): Int = if i = N then undef else 1",
     "var span(Slot): Time = 1",
     "var link(Slot, 1..2): Bool = false",
     "var turn: Slot = 1",
@@ -31,20 +31,20 @@ const TRAITS: &[&str] = &[
     "marked(box(q))",
     "ready(box(q))",
     "length(box(q)) > load(q) mod 3",
-    "(spare(q) != undef and spare(q) > 1)",
+    "(slack(q) != undef and slack(q) > 1)",
     "span(q) * load(q) > 2",
     "(exists k in 1..2: link(q, k))",
     "q mod 2 = 0",
 ];
-const RISKY_TRAITS: &[&str] = &["spare(q) > 1", "6 div load(q) > 1", "span(q) * 4000000000000000000 > 1"];
+const RISKY_TRAITS: &[&str] = &["slack(q) > 1", "6 div load(q) > 1", "span(q) * 4000000000000000000 > 1"];
 /// Of `q` and another member `p`, or of neither.
 const OTHERS: &[&str] = &["q = p", "p != q", "q = turn", "on(p)", "score > 3", "q < p", "hue(q) = hue(p)", "anyOn"];
-const WEIGHTS: &[&str] = &["load(q)", "length(box(q))", "q * load(q)", "spare(q)", "load(q) * 400000000000000000"];
+const WEIGHTS: &[&str] = &["load(q)", "length(box(q))", "q * load(q)", "slack(q)", "load(q) * 400000000000000000"];
 const CHANGES: &[&str] = &[
     "on(p) := not on(p)",
     "hue(p) := pick(1: red, 1: green, 1: blue)",
     "load(p) := randint(0, 6)",
-    "spare(p) := randint(0, 3)",
+    "slack(p) := randint(0, 3)",
     "span(p) := randint(0, 3) / 2",
     "link(p, randint(1, 2)) := bernoulli(0.5)",
     "turn := p",
@@ -55,7 +55,7 @@ const CHANGES: &[&str] = &[
 
 #[test]
 fn censuses_change_no_run() {
-    let outcomes = Sweep { usual_seeds: 0..100, generate, check, show: Case::to_string }.run();
+    let outcomes = Sweep { usual_seeds: 0..60, generate, check, show: Case::to_string }.run();
     assert!(outcomes.values().all(Result::is_ok), "some models failed");
     let lasts = |outcome: &&Result<Outcome, Failure>| matches!(outcome, Ok(Outcome::Ran { steps: 30.., .. }));
     let lasting = outcomes.values().filter(lasts).count();

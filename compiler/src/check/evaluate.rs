@@ -112,6 +112,14 @@ impl<'a> Checker<'a> {
         self.fail(if inside { error } else { error.label(expr.span, "needed for this") })
     }
 
+    /// The fault that an expression meets, if it does so before it needs anything that is not static.
+    pub(super) fn fault_in(&mut self, expr: &Expr) -> Option<horolog_vm::Diagnostic> {
+        let Err(Stop::Fault(span, fault)) = self.evaluate(expr, &[], Effort::Require, FUEL_FOR_ONE_TRY).0 else {
+            return None;
+        };
+        Some(error(span, format!("this {fault}")))
+    }
+
     /// The value, and the fuel used.
     fn evaluate(&mut self, expr: &Expr, locals: &[(LocalId, Value)], effort: Effort, fuel: u64) -> (Evaluated, u64) {
         let mut evaluator = Evaluator { checker: self, effort, locals: locals.to_vec(), fuel, depth: 0 };

@@ -97,6 +97,12 @@ impl<'a> Checker<'a> {
             let pattern = this.in_scope(scope, |this| this.pattern(target, types))?;
             Ok(Feed { scope, span: target.span, pattern, source })
         })?;
+        let is_by_hand = |feed: &Feed| Some(feed.span.file) == self.by_hand;
+        let replaced: Vec<_> =
+            feeds.iter().filter(|feed| is_by_hand(feed)).map(|feed| self.pattern_text(feed, types)).collect();
+        feeds.retain(|feed| {
+            replaced.is_empty() || is_by_hand(feed) || !replaced.contains(&self.pattern_text(feed, types))
+        });
         feeds.sort_by_cached_key(|feed| std::cmp::Reverse(feed.fixed()));
         let mut singles = HashMap::new();
         for (position, feed) in feeds.iter().enumerate() {

@@ -67,7 +67,8 @@ pub fn check_with_columns(
         .filter_map(|((name, value), file)| Some((syntax.expression(file, name)?, syntax.expression(file, value)?)))
         .collect();
 
-    let mut checker = Checker { columns: Some(columns), ..Checker::default() };
+    let by_hand = sources.names().position(|name| name == crate::SET_BY_HAND).map(|file| file as u32);
+    let mut checker = Checker { columns: Some(columns), by_hand, ..Checker::default() };
     checker.problems.extend(syntax.take_errors());
     let model = checker.model(&files, &settings).ok();
     Checked { model, diagnostics: checker.problems.finish(first_override, overrides) }
@@ -88,6 +89,8 @@ struct Checker<'a> {
     assignments: HashMap<ItemId, Vec<settings::Assignment<'a>>>,
     overrides: HashMap<ItemId, &'a tree::Expr<'a>>,
     columns: Option<&'a HashMap<String, Columns>>,
+    /// The file of the inputs that are set by hand.
+    by_hand: Option<u32>,
     costs: costs::Lines<'a>,
     defs: Vec<declaration::PendingDef>,
     /// For the `def`s without parameters that have been tried, their value if it is static.

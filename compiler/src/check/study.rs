@@ -11,6 +11,7 @@ use horolog_vm::report::Exact;
 use horolog_vm::{Span, Type};
 use num_rational::BigRational;
 use num_traits::{One, ToPrimitive};
+use std::collections::HashSet;
 
 impl<'a> Checker<'a> {
     pub(super) fn property(&mut self, head: Head, formula: &'a tree::Expr<'a>) -> Res<()> {
@@ -46,7 +47,12 @@ impl<'a> Checker<'a> {
             }
             Plan::Option(keyword, value) => {
                 let ty = if matches!(keyword.text, "until" | "warmup") { Type::Time } else { Type::Nat };
-                let number = as_exact(&this.static_value(value, ty)?).ok();
+                let value = this.typed(value, ty)?;
+                if let Some(fault) = this.fault_in(&value) {
+                    experiment.fault = Some(fault);
+                    return Ok(());
+                }
+                let number = as_exact(&this.require(&value, &[])?).ok();
                 let count = number.as_ref().and_then(ToPrimitive::to_u64);
                 match keyword.text {
                     "until" => experiment.until = number,
@@ -81,7 +87,8 @@ impl<'a> Checker<'a> {
             None => this.mismatch(value.span, &this.type_name(usual), value.ty),
         })?;
         if !matches!(domain, Domain::Range(..)) {
-            return Ok((name, Sweep::Values(values.iter().map(|(value, ty)| self.spell(value, *ty)).collect())));
+            let (mut seen, members) = (HashSet::new(), values.iter().map(|(value, ty)| self.spell(value, *ty)));
+            return Ok((name, Sweep::Values(members.filter(|member| seen.insert(member.clone())).collect())));
         }
         let mut numbers = values.iter().map(|(value, _)| match value {
             Value::Float(float) => BigRational::from_float(*float),

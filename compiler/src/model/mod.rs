@@ -300,6 +300,8 @@ pub struct Experiment {
     pub steps: Option<u64>,
     pub until: Option<BigRational>,
     pub warmup: Option<BigRational>,
+    /// Why one of those has no value with these parameters, which matters only to a batch that needs it.
+    pub fault: Option<horolog_vm::Diagnostic>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

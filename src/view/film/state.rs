@@ -11,7 +11,7 @@ use horolog_compiler::model::Model;
 use horolog_vm::Decoder;
 use horolog_vm::program::Storage;
 use horolog_vm::remark::MOST_LISTED;
-use horolog_vm::types::Family;
+use horolog_vm::types::{Family, UNDEF};
 use rustc_hash::FxHashMap;
 use serde_json::{Value as Json, json};
 use smallvec::{SmallVec, smallvec};
@@ -96,7 +96,10 @@ impl State {
     pub fn begin(&mut self, initial: Initial<'_>) {
         for variable in 0..self.program.declared_variables {
             for (instance, words) in (0..=MOST_LISTED).zip(initial.values(variable)) {
-                self.set(variable, Instance::Dense(instance), words);
+                // Where formulas give some locations of an input, its variable holds nothing for those.
+                if self.program.variables[variable].reported || words.last() != Some(&UNDEF) {
+                    self.set(variable, Instance::Dense(instance), words);
+                }
             }
         }
     }

@@ -2,9 +2,9 @@
 
 use super::take::Take;
 use crate::report::Exact;
-use crate::stored::SET_BY_HAND;
 use crate::view::nodes::value_type;
 use crate::{Error, Loader, Model, Number};
+use horolog_compiler::SET_BY_HAND;
 use horolog_compiler::model::{Expr, ExprKind, External};
 use horolog_vm::types::Enumeration;
 use horolog_vm::{Decoder, Type};

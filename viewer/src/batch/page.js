@@ -108,6 +108,10 @@ function showBatch({ points, complete = true, seed, shard }) {
     counted(points.length, "point"),
     counted(runs, "run"),
     seed !== undefined && `seed ${seed}`,
+    ...["until", "warmup", "steps"].map((name) => {
+      const [first, ...others] = new Set(points.map(({ bounds }) => bounds[name]));
+      return others.length === 0 && first && `${name} ${first}`;
+    }),
     shard && `shard ${shard}`,
     ...fixed,
   ];

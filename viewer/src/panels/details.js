@@ -55,7 +55,12 @@ function kindText(node) {
   const parts = isPlace(node)
     ? node.kind === "place"
       ? ["Place, with room for one token"]
-      : ["Queue", ORDERS[node.order], node.capacity !== null && `capacity ${grouped(node.capacity)}`]
+      : [
+          "Queue",
+          ORDERS[node.order],
+          node.capacity !== null && `capacity ${grouped(node.capacity)}`,
+          node.timeout && `timeout ${node.timeout}`,
+        ]
     : node.kind === "transition"
       ? [
           `Type ${node.type}: ${TRANSITION_USES[node.type]}`,

@@ -37,7 +37,7 @@ function timersOf({ nodes, data }) {
   const [into, outOf] = [Map.groupBy(data.arcs, ({ to }) => to), Map.groupBy(data.arcs, ({ from }) => from)];
   const interrupts = (/** @type {Data.Arc} */ { to, label }) => {
     const taker = nodes[to];
-    return taker.kind === "transition" && taker.type === "I" && label === "stop";
+    return taker.kind === "transition" && taker.type === "I" && label.split(":")[0] === "stop";
   };
   return (/** @type {number} */ transition) =>
     (into.get(transition) ?? []).every((input) => into.get(input.from)?.every(({ from }) => from === transition)) ||
