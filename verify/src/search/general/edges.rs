@@ -17,6 +17,7 @@ use super::zone::Zone;
 use crate::search::MOST_CHOICES;
 use horolog_vm::exploring::{Sample, turn};
 use horolog_vm::{Machine, Span, header};
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// A step with more outcomes than this is not worth trying twice.
@@ -282,7 +283,11 @@ impl<'a> Stepper<'a> {
                 .for_each(|canoniser| canoniser.canonise_keys(sample.observation, &mut sample.keys));
             Outcome::Sighting(Box::new(Sighting::new(sample, position, times, &setting.exploring.samples)))
         };
-        machine.samples.drain(..).enumerate().map(sighting).collect()
+        // A loop may observe the same again and again, and each sighting has a label as long as all its choices.
+        let mut seen = BTreeSet::new();
+        let is_new =
+            |(_, sample): &(usize, Sample)| seen.insert((sample.observation, sample.keys.clone(), sample.value));
+        machine.samples.drain(..).enumerate().filter(is_new).map(sighting).collect()
     }
 
     /// The state that an edge has come to, unless it is known. Most are, and that shows before the zone is widened.
