@@ -40,6 +40,8 @@ pub struct Round<'a> {
     is_abandoned: bool,
     /// A way through canonical states could not be put in real indices, so the search must do without symmetry.
     pub has_lost_way: bool,
+    /// A finding at a part of ε. A run's properties see no such instant, so a plainer one is looked for first.
+    faint: Option<End>,
     workers: Vec<Worker<'a>>,
     store: Store,
     pub sightings: Sightings,
@@ -64,6 +66,7 @@ impl<'a> Round<'a> {
             may_restart,
             is_abandoned: false,
             has_lost_way: false,
+            faint: None,
             workers: Vec::new(),
             store: Store::default(),
             sightings: Sightings::default(),
@@ -92,8 +95,8 @@ impl<'a> Round<'a> {
             let expansions = self.expand(&batch);
             next = expansions.last().and_then(|last| last.from).map_or(level_end, |last| last as usize + 1);
             self.absorb(expansions);
-            // Going on for a while finds more of what the next round needs.
-            if self.must_restart() {
+            // Going on for a while finds more of what the next round needs, or a plainer finding.
+            if self.must_restart() || self.faint.is_some() {
                 patience = patience.min(next + next / 2 + 4 * BATCH);
             }
             let Store { nodes, states, .. } = &self.store;
@@ -108,6 +111,9 @@ impl<'a> Round<'a> {
                     (self.brief.progress)(self.survey.coverage);
                 }
             }
+        }
+        if let Some(faint) = self.faint.take().filter(|_| !matches!(self.survey.end, End::Stopped { .. })) {
+            self.survey.end = faint;
         }
     }
 
@@ -178,7 +184,9 @@ impl<'a> Round<'a> {
             Outcome::Cut { cut: Cut::Stop(_), .. } if self.must_restart() => {}
             Outcome::Cut { cut: Cut::Stop(_), .. } => {
                 if let Some((path, Outcome::Cut { cut: Cut::Stop(site), detail, .. })) = self.path(from, leg, outcome) {
-                    self.survey.end = End::Stopped { site, detail: detail[0], path };
+                    let is_faint = !path.end.epsilon.is_integer();
+                    let end = End::Stopped { site, detail: detail[0], path };
+                    if is_faint { _ = self.faint.get_or_insert(end) } else { self.survey.end = end }
                 }
             }
             Outcome::Cut { cut: Cut::Endless(site), detail, .. } => {
