@@ -23,6 +23,17 @@ fn batches_are_made_of_single_runs() {
     assert!(chosen_seeds().is_some() || swept * 2 > outcomes.len(), "too few models can be swept");
 }
 
+#[test]
+fn a_swept_initial_value_changes_no_random_order() {
+    let model = "param Swept = 1  var at(Int): Int = Swept  var key: Int = 2
+        agent Resets loop [ at(key) := 1 ]
+        agent Sets(i: 1..4) loop for pass in 1..3 do at(key) := i after 1.25
+        ndr = random";
+    let options = RunOptions { until: Some(100.into()), ..RunOptions::default() };
+    let case = Case { declarations: vec![format!("{SWEEP}1 2 3"), model.to_owned()], options, ..Case::default() };
+    assert_eq!(check(&case).map_err(|failure| failure.details), Ok(3));
+}
+
 /// Makes a `param` of one literal, wherever it stands in some of the declarations.
 fn generate(seed: u64) -> Case {
     let (mut case, dice) = (crate::generate::case(seed), Dice::new(!seed));
@@ -39,7 +50,7 @@ fn generate(seed: u64) -> Case {
         *declaration = declaration.split_inclusive(|letter| !is_in_word(letter)).map(replace).collect();
     }
     let changes: &[&str] =
-        if number.contains('.') { &["*1.5", "/8", "*20", "*1.25", "/3"] } else { &["+1", "+2", "+9", "-1"] };
+        if number.contains('.') { &["*1.5", "/8", "*20", "*1.25", "/3"] } else { &["+1", "+2", "+9", "*4"] };
     let values: Vec<_> = [""].iter().chain(changes).map(|change| format!("{number}{change}")).collect();
     case.declarations.insert(0, format!("{SWEEP}{}\nparam Swept = {number}", values.join(" ")));
     case

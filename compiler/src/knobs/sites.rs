@@ -3,7 +3,7 @@
 //! It leaves out indices, binders and weights, which give a model its shape; the factors of exact products, which are
 //! reduced to lowest terms only if they are constant; and zeros, since a delay of 0 is none at all.
 
-use crate::lower::{constant_float, constant_width, typical_size};
+use crate::lower::{MOST_DENSE_LOCATIONS, constant_float, constant_width, typical_size};
 use crate::model::*;
 use crate::walk;
 use horolog_vm::Type;
@@ -24,7 +24,9 @@ struct Visitor<'a> {
 pub fn visit(model: &mut Model, on_site: &mut dyn FnMut(Site<'_>)) {
     let mut visitor = Visitor { on_site, charges_operators: !model.costs.operators.is_empty() };
     for var in &mut model.vars {
-        var.initial.iter_mut().for_each(|initial| visitor.stored(initial));
+        // A sparse function whose initial value is no constant wakes its readers at each write, which a random order shows.
+        let is_dense = var.head.family.size().is_some_and(|size| size <= MOST_DENSE_LOCATIONS);
+        var.initial.iter_mut().filter(|_| is_dense).for_each(|initial| visitor.stored(initial));
         var.read_cost.iter_mut().chain(&mut var.write_cost).for_each(|cost| visitor.delay(cost));
     }
     model.defs.iter_mut().for_each(|def| visitor.within(&mut def.body));

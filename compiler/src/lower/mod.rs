@@ -31,7 +31,7 @@ mod watch;
 
 pub use exploring::Exploration;
 pub use facts::Sizing;
-pub use values::{constant_float, constant_width, typical_size};
+pub use values::{MOST_DENSE_LOCATIONS, constant_float, constant_width, typical_size};
 
 use crate::ir::{Body, Frames};
 use crate::model::{Model, Ndr, Policy, Probe};

@@ -14,7 +14,7 @@ use horolog_vm::types::Family;
 use horolog_vm::{Diagnostic, Span, header, wide};
 
 /// A function with more locations than this is sparse if its initial value allows.
-const MOST_DENSE_LOCATIONS: u64 = 1 << 26;
+pub const MOST_DENSE_LOCATIONS: u64 = 1 << 26;
 
 #[derive(Clone)]
 pub struct Location {

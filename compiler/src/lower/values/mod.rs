@@ -16,7 +16,7 @@ mod sample;
 pub use binder::Listed;
 pub use calls::Callee;
 pub use knob::constant_width;
-pub use location::Location;
+pub use location::{Location, MOST_DENSE_LOCATIONS};
 pub use merge::Arms;
 pub use sample::{constant_float, typical_size};
 
