@@ -102,6 +102,12 @@ impl Error {
         };
         vec![diagnostic.into()]
     }
+
+    /// The error in one line, for work that goes on in spite of it.
+    pub(crate) fn as_warning(&self) -> Diagnostic {
+        let messages = self.messages();
+        Diagnostic::warning(messages.iter().map(|message| message.diagnostic().title.as_str()).collect::<String>())
+    }
 }
 
 impl fmt::Display for Error {

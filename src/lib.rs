@@ -44,6 +44,7 @@ mod stored;
 pub mod trace;
 pub mod view;
 mod whole_file;
+mod words;
 
 pub use batch::{Batch, BatchOptions};
 pub use checkpoint::Checkpoint;

@@ -163,3 +163,8 @@ fn most_of(measure: impl FnOnce(&System) -> u64) -> usize {
     });
     bytes.map_or(IF_UNKNOWN, |bytes| bytes / 4 * 3).try_into().unwrap_or(usize::MAX)
 }
+
+/// How many threads work at once when the user does not say.
+pub(crate) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}

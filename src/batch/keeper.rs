@@ -4,7 +4,7 @@ use super::file::{self, Rows};
 use super::ledger::Ledger;
 use super::rows::Store;
 use crate::whole_file::WholeFile;
-use crate::{Diagnostic, Error, Message};
+use crate::{Error, Message};
 use std::fs::{self, File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -57,8 +57,7 @@ impl Keeper {
         let error = (start >= self.next_save).then(|| self.save(ledger))?.err();
         self.next_save = start + SAVE_EVERY.max(start.elapsed() * RESTS_A_SAVE);
         let error = error.filter(|_| !std::mem::replace(&mut self.has_warned, true))?;
-        let title = error.messages().iter().map(|message| message.diagnostic().title.clone()).collect::<String>();
-        Some(Diagnostic::warning(title).help("the batch goes on, and will try again to save its work").into())
+        Some(error.as_warning().help("the batch goes on, and will try again to save its work").into())
     }
 
     pub fn save(&mut self, ledger: &Ledger) -> Result<(), Error> {

@@ -47,6 +47,7 @@ pub use result::{Batch, Point};
 pub use tally::Faults;
 pub use worker::Worker;
 
+use crate::options::cores;
 use crate::{Diagnostic, Error, Model};
 use crew::Remote;
 use foreman::Foreman;
@@ -117,8 +118,4 @@ fn work(
     let shop =
         Shop::new(ledger.plan.clone(), &options.run, threads, keeper.as_ref().map(|keeper| keeper.folder.clone()));
     crew::with_threads(&shop, model, |crew| Foreman::new(model, ledger, keeper, hooks).direct(crew))
-}
-
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
 }

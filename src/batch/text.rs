@@ -3,8 +3,8 @@
 use super::estimate::main_figure;
 use super::{Batch, Estimate, Point, Probability};
 use crate::report::{Table, Value, rounded};
+use crate::words::counted;
 use horolog_vm::report::sheet::Kind;
-use indicatif::HumanCount;
 use std::fmt;
 
 const COLUMNS_A_TABLE: usize = 4;
@@ -47,10 +47,6 @@ impl fmt::Display for Batch {
         }
         writeln!(f, "--json and --out F.csv give every figure.")
     }
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
 
 fn sections(point: &Point<'_>) -> Vec<Table> {

@@ -5,6 +5,7 @@ use super::plan::Plan;
 use super::tally::{Layout, Tally};
 use crate::compiled::lock;
 use crate::input::Source;
+use crate::options::cores;
 use crate::stack::on_big_stack;
 use crate::{BatchOptions, Engine, Error, Model, RunOptions};
 use serde::de::DeserializeOwned;
@@ -119,7 +120,7 @@ impl Worker {
         plan.check()?;
         let engine = compiles.map_or(Engine::Auto, |compiles| if compiles { Engine::Jit } else { Engine::Vm });
         let options = RunOptions { engine, optimise, max_memory, ..RunOptions::default() };
-        Ok(Self { model: plan.run.model_with(inputs)?, shop: Shop::new(plan, &options, super::cores(), None) })
+        Ok(Self { model: plan.run.model_with(inputs)?, shop: Shop::new(plan, &options, cores(), None) })
     }
 
     /// Gives the result for [`super::Cluster::collect`].

@@ -169,9 +169,7 @@ impl Keeper for Saving<'_, '_> {
         });
         match saved {
             Err(error) if !last => {
-                let title =
-                    error.messages().iter().map(|message| message.diagnostic().title.clone()).collect::<String>();
-                self.keeping.tell(Diagnostic::warning(title).help("the run goes on, and will try again"));
+                self.keeping.tell(error.as_warning().help("the run goes on, and will try again"));
             }
             saved => self.last = saved,
         }

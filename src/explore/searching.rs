@@ -3,7 +3,7 @@
 use super::attendant::Attendant;
 use super::method::{Method, Strategy};
 use super::{ExploreOptions, Listener};
-use crate::options::spare_memory;
+use crate::options::{cores, spare_memory};
 use crate::{Diagnostic, Error, Model, Program, RunOptions};
 use horolog_compiler::{Exploration, Options};
 use horolog_verify::search::{Brief, End, Survey};
@@ -12,7 +12,6 @@ use horolog_vm::program::Reason;
 use horolog_vm::{Decoder, Scale};
 use num_bigint::BigInt;
 use num_traits::ToPrimitive;
-use std::num::NonZero;
 use std::sync::Arc;
 
 /// The last search of a model.
@@ -120,10 +119,6 @@ impl<'a> Searching<'a> {
         let survey = Survey { uncovered: Some(why), ..Survey::default() };
         Searched { method, program, survey, warnings: Vec::new(), is_late: false, memory: self.memory }
     }
-}
-
-fn cores() -> usize {
-    std::thread::available_parallelism().map_or(1, NonZero::get)
 }
 
 /// Whether a program has the same obstacle.

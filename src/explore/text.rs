@@ -2,7 +2,7 @@
 
 use super::{Counterexample, End, Exploration, Search, Step};
 use crate::report::Table;
-use indicatif::HumanCount;
+use crate::words::counted;
 use std::fmt;
 
 /// How many of the actions of one step are shown.
@@ -64,8 +64,4 @@ fn cells(Step { time, actor, location, actions }: &Step) -> Vec<String> {
     // The folders are the same on every line.
     let file = location.rsplit(std::path::is_separator).next().unwrap_or(location);
     vec![format!("  at {time}"), actor.clone().unwrap_or_default(), file.to_owned(), what]
-}
-
-fn counted(count: u64, noun: &str) -> String {
-    format!("{} {noun}{}", HumanCount(count), if count == 1 { "" } else { "s" })
 }
